@@ -1,0 +1,34 @@
+"""Find the smallest covering arrays, and prove that none is smaller."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that `--help` is instant and `check` never loads a solver.
+_HOMES = {
+    "Array": "model.array",
+    "Column": "model.problem",
+    "InputError": "model.errors",
+    "Interrupted": "model.errors",
+    "Problem": "model.problem",
+    "SelfCheckError": "model.errors",
+}
+
+if TYPE_CHECKING:
+    from exactca.model.array import Array as Array
+    from exactca.model.errors import InputError as InputError
+    from exactca.model.errors import Interrupted as Interrupted
+    from exactca.model.errors import SelfCheckError as SelfCheckError
+    from exactca.model.problem import Column as Column
+    from exactca.model.problem import Problem as Problem
+else:
+    __all__ = sorted(_HOMES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'exactca' has no attribute {name!r}")
+        return getattr(import_module(f"exactca.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,3 @@
+from exactca.cli.main import main
+
+main()

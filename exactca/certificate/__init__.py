@@ -1,0 +1,1 @@
+"""The steps of a proof, their file format, and the frozen proof encoding."""

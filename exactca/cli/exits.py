@@ -1,0 +1,12 @@
+"""Exit codes that scripts rely on."""
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    ANSWER = 0
+    FAULT = 1
+    BAD_INPUT = 2
+    LIMIT = 3
+    SELF_CHECK = 4
+    INTERRUPTED = 130

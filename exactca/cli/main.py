@@ -1,0 +1,51 @@
+"""The `exactca` program. A command imports the library only when it runs, so help is instant."""
+
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from exactca import __version__
+from exactca.cli.exits import Exit
+from exactca.model.errors import InputError, OutOfTime, SelfCheckError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"exactca {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Find the smallest covering arrays, and prove that none is smaller."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="exactca")
+    except InputError as error:
+        _fail(Exit.BAD_INPUT, f"error: {error}")
+    except OutOfTime:
+        _fail(Exit.LIMIT, "the time limit came before any answer; raise --time-limit")
+    except MemoryError:
+        _fail(Exit.LIMIT, "memory ran out before any answer")
+    except SelfCheckError as error:
+        _fail(Exit.SELF_CHECK, f"self-check failed: {error}")
+
+
+def _fail(code: Exit, message: str) -> NoReturn:
+    print(f"exactca: {message}", file=sys.stderr)
+    sys.exit(code)

@@ -1,0 +1,1 @@
+"""Upper bounds: constructions, a greedy start and local search."""

@@ -1,0 +1,1 @@
+"""Exact methods, behind the one protocol of `protocol.py`."""

@@ -1,0 +1,1 @@
+"""The backtracking engine, a descendant of Yan and Zhang's EXACT."""

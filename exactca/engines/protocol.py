@@ -1,0 +1,53 @@
+"""What every engine offers."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from exactca.certificate.steps import Bound
+from exactca.model.array import Array
+from exactca.model.errors import InputError
+from exactca.runtime.clock import Clock
+
+
+@dataclass(frozen=True)
+class Settings:
+    jobs: int = 1
+    seed: int = 0
+    certify: bool = False  # a refutation must carry all that the checker needs
+    options: Mapping[str, str] = field(default_factory=dict)  # from `engine:key=value,key=value`
+
+    def choice(self, key: str, allowed: Sequence[str]) -> str:
+        """The value of an option; the first allowed value is its default."""
+        value = self.options.get(key, allowed[0])
+        if value not in allowed:
+            raise InputError(f"{key}={value} is not known; choose from {', '.join(allowed)}")
+        return value
+
+
+@dataclass(frozen=True)
+class Claim:
+    """An untrusted solver's word that every array has at least `lower` rows. It is no bound."""
+
+    engine: str
+    lower: int
+
+
+Outcome = Array | Bound | Claim
+
+
+class Search(Protocol):
+    """One question, "has this problem an array of at most this many rows?", put to one engine.
+
+    An engine's class is called as `(problem, rows, settings)`, with a problem in normal form.
+    That call is quick, and raises TooLarge for a problem past the engine's limits. The class
+    names the options that it takes in `OPTIONS`.
+    """
+
+    statistics: dict[str, int]  # of "variables", "constraints", "nodes", "conflicts" and "cases"
+
+    def decide(self, clock: Clock) -> Outcome:
+        """Raises OutOfTime when the clock ends; the next call goes on from there if it can."""
+
+    def close(self) -> None:
+        """Ends any child process."""

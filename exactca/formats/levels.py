@@ -1,0 +1,45 @@
+"""Levels in the field's notation: `3^8`, `3^1 2^6` or `4,3,3,2`."""
+
+import re
+from collections.abc import Sequence
+
+from exactca.model.errors import InputError
+from exactca.model.problem import Problem, require_width
+
+ProblemLike = Problem | str | Sequence[int]
+Strength = int | str | None
+
+_TERM = re.compile(r"(-?\d{1,18})(?:\^(\d{1,18}))?")
+
+
+def as_problem(problem: ProblemLike, strength: Strength = None) -> Problem:
+    """The problem that a user means. The strength defaults to the problem's own, else to 2."""
+    if isinstance(problem, Problem):
+        if strength is None:
+            return problem
+        return Problem(problem.columns, parse_strength(strength, problem.width))
+    levels = parse_levels(problem) if isinstance(problem, str) else problem
+    return Problem.of(levels, parse_strength(strength, len(levels)))
+
+
+def parse_levels(text: str) -> list[int]:
+    runs = []
+    for term in re.split(r"[\s,]+", re.sub(r"\s*\^\s*", "^", text).strip(", \t\r\n")):
+        match = _TERM.fullmatch(term)
+        if match is None:
+            raise InputError(
+                f'cannot read {term!r} as levels; write them as 3^8, "3^1 2^6" or 4,3,3,2'
+            )
+        runs.append((int(match[1]), int(match[2] or 1)))
+    require_width(sum(count for _, count in runs))
+    return [level for level, count in runs for _ in range(count)]
+
+
+def parse_strength(strength: Strength, width: int) -> int:
+    if strength is None:
+        return min(2, width)
+    if strength == "max":
+        return width
+    if not re.fullmatch(r"-?\d{1,18}", str(strength)):
+        raise InputError(f"the strength is {strength!r}; give a whole number, or max")
+    return int(strength)

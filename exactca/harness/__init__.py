@@ -1,0 +1,1 @@
+"""Puts a suite to work: contracts, event rules and fault localisation."""

@@ -1,0 +1,1 @@
+"""Problems, arrays and results: immutable data, with no input or output."""

@@ -1,0 +1,48 @@
+"""Rows of symbols."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactca.model.problem import Problem, Value
+
+Cells = NDArray[np.int16]
+FREE = -1  # a cell that may hold anything, and so covers nothing
+
+
+@dataclass(frozen=True, eq=False)
+class Array:
+    """`cells[row, column]` is a symbol of that column of `problem`. It may not be covering yet."""
+
+    problem: Problem
+    cells: Cells
+    origin: str = "given"  # how it was made, in a few words
+
+    def __post_init__(self) -> None:
+        cells = np.array(self.cells, dtype=np.int16, order="C").reshape(-1, self.problem.width)
+        cells.flags.writeable = False
+        object.__setattr__(self, "cells", cells)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def columns(self) -> list[str]:
+        return [column.name for column in self.problem.columns]
+
+    @property
+    def rows(self) -> list[list[Value | None]]:
+        """The rows by value name, with None for a free cell."""
+        values = [(*column.values, None) for column in self.problem.columns]
+        return [[v[s] for v, s in zip(values, row, strict=True)] for row in self.cells.tolist()]
+
+    def to_normal(self) -> "Array":
+        """This array, for the normal form of its problem."""
+        return Array(self.problem.normal, self.cells[:, self.problem.normal_columns], self.origin)
+
+    def restored(self, problem: Problem) -> "Array":
+        """This array of `problem.normal`, with the columns of `problem`."""
+        cells = np.zeros((len(self), problem.width), np.int16)
+        cells[:, problem.normal_columns] = self.cells
+        return Array(problem, cells, self.origin)

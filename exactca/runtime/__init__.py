@@ -1,0 +1,1 @@
+"""Plumbing that every layer shares: compiled kernels, clocks and safe writes."""
