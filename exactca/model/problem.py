@@ -108,6 +108,14 @@ class Problem:
         kept = (level for column, level in enumerate(self.levels) if column not in dropped)
         return Problem.of(kept, self.strength - len(dropped))
 
+    def relaxes(self, other: "Problem") -> bool:
+        """Can every array of `other` be cut down to one of this problem? Both are normal."""
+        return (
+            self.strength <= other.strength
+            and self.width <= other.width
+            and all(mine <= theirs for mine, theirs in zip(self.levels, other.levels, strict=False))
+        )
+
     @property
     def notation(self) -> str:
         """The levels as the field writes them, such as `3^1 2^6`."""
