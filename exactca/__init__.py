@@ -13,15 +13,23 @@ _HOMES = {
     "Interrupted": "model.errors",
     "Problem": "model.problem",
     "SelfCheckError": "model.errors",
+    "Verification": "prove.verifying",
+    "verify": "prove.verifying",
+    "read_array": "formats.arrays",
+    "write_array": "formats.arrays",
 }
 
 if TYPE_CHECKING:
+    from exactca.formats.arrays import read_array as read_array
+    from exactca.formats.arrays import write_array as write_array
     from exactca.model.array import Array as Array
     from exactca.model.errors import InputError as InputError
     from exactca.model.errors import Interrupted as Interrupted
     from exactca.model.errors import SelfCheckError as SelfCheckError
     from exactca.model.problem import Column as Column
     from exactca.model.problem import Problem as Problem
+    from exactca.prove.verifying import Verification as Verification
+    from exactca.prove.verifying import verify as verify
 else:
     __all__ = sorted(_HOMES)
 

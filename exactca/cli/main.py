@@ -7,6 +7,7 @@ import typer
 
 from exactca import __version__
 from exactca.cli.exits import Exit
+from exactca.cli.verify import verify
 from exactca.model.errors import InputError, OutOfTime, SelfCheckError
 
 app = typer.Typer(
@@ -31,6 +32,9 @@ def _program(
     ] = False,
 ) -> None:
     """Find the smallest covering arrays, and prove that none is smaller."""
+
+
+app.command()(verify)
 
 
 def main() -> None:

@@ -1,0 +1,69 @@
+"""`exactca verify`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from exactca.cli import options
+from exactca.cli.exits import Exit
+
+if TYPE_CHECKING:
+    from exactca.prove.verifying import Verification
+
+
+def verify(
+    array: Annotated[
+        Path, typer.Argument(metavar="ARRAY", help="CSV, TSV, JSON, Markdown, LaTeX or plain text.")
+    ],
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="PROBLEM", help="What to cover.  [default: the values in the file]"),
+    ] = None,
+    strength: options.Strength = None,
+    time_limit: options.TimeLimit = 60,
+    as_json: options.Json = False,
+) -> None:
+    """Check that an array, from any tool, covers every tuple."""
+    from exactca.prove import verifying
+
+    result = verifying.verify(array, model, strength, time_limit=time_limit)
+    for remark in result.remarks:
+        print(f"exactca: {remark}", file=sys.stderr)
+    print(_as_json(result) if as_json else _as_text(result))
+    raise typer.Exit(Exit.ANSWER if result.valid else Exit.FAULT)
+
+
+def _as_json(result: "Verification") -> str:
+    fields = {
+        "valid": result.valid,
+        "missing": result.missing,
+        "examples": result.examples,
+        "required": result.problem.tuple_count,
+        "strength": result.problem.strength,
+        "levels": result.problem.levels,
+        "lower": result.lower,
+        "columns": result.columns,
+        "rows": result.rows,
+        "remarks": result.remarks,
+    }
+    return json.dumps(fields)
+
+
+def _as_text(result: "Verification") -> str:
+    problem, rows = result.problem, len(result.array)
+    name, required = problem.array_name(rows), f"{problem.tuple_count:,} tuples"
+    if result.valid:
+        least = (
+            "No array is smaller."
+            if rows == result.lower
+            else f"Every array needs at least {result.lower:,} rows."
+        )
+        return f"valid: {name}, with all {required}\n{least}"
+    lines = [f"invalid: not a {name}; it misses {result.missing:,} of {required}"]
+    lines += ["  " + ", ".join(f"{c}={v}" for c, v in gap.items()) for gap in result.examples]
+    if result.missing > len(result.examples):
+        lines.append(f"  and {result.missing - len(result.examples):,} more")
+    return "\n".join(lines)

@@ -1,0 +1,90 @@
+"""Array files. docs/arrays.md describes the formats, and what is inferred from a file."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from exactca.formats.levels import Strength, as_problem
+from exactca.formats.matching import FREE_MARKS, Matcher
+from exactca.formats.published import Heading, parse_published
+from exactca.formats.tables import (
+    SUFFIXES,
+    Rows,
+    Table,
+    format_table,
+    parse_table,
+    read_text,
+    write_table,
+)
+from exactca.formats.tables import require_format as require_format
+from exactca.model.array import Array
+from exactca.model.problem import Column, Problem
+from exactca.runtime.files import FilePath
+
+
+@dataclass(frozen=True)
+class Reading:
+    array: Array
+    remarks: tuple[str, ...]  # what was inferred or left out, for the user to see
+
+
+def write_array(array: Array, path: FilePath) -> None:
+    rows = _marked_rows(array, null=Path(path).suffix.lower() == ".json")
+    write_table(array.columns, rows, path, strength=array.problem.strength)
+
+
+def format_array(array: Array) -> str:
+    """The array in aligned columns under its header, with no final line break."""
+    return format_table(array.columns, _marked_rows(array, null=False)).removesuffix("\n")
+
+
+def read_array(path: FilePath, problem: Problem | None = None, strength: Strength = None) -> Array:
+    """The array in a file, which need not be covering. `load_array` also gives the remarks."""
+    array = load_array(path, problem, strength).array
+    return array if problem is None else Array(as_problem(problem, strength), array.cells)
+
+
+def load_array(
+    path: FilePath, problem: Problem | None = None, strength: Strength = None
+) -> Reading:
+    text, suffix = read_text(path), Path(path).suffix.lower()
+    plain = suffix == ".txt" or suffix not in SUFFIXES
+    if plain and (published := parse_published(text, str(path))):
+        return interpret(published[0], problem, strength, published[1])
+    return interpret(parse_table(text, str(path)), problem, strength)
+
+
+def interpret(
+    table: Table, problem: Problem | None, strength: Strength, heading: Heading | None = None
+) -> Reading:
+    heading = heading or Heading(strength=_stated_strength(table))
+    matcher = Matcher(table, heading)
+    if problem is None:
+        array = matcher.inferred(strength)
+    else:
+        array = matcher.matched(as_problem(problem, strength))
+    remarks = [f"skipped the title {title!r}" for title in table.titles if title[:1] != "#"]
+    if strength is None and heading.strength not in (None, array.problem.strength):
+        remarks.append(f"the file states strength {heading.strength}; give -t to use it")
+    return Reading(array, (*remarks, *matcher.remarks))
+
+
+def _stated_strength(table: Table) -> int | None:
+    """From our own JSON, or from the comments that ACTS writes."""
+    if type(stated := table.about.get("strength")) is int:
+        return stated
+    match = re.search(r"Degree of interaction coverage: *(\d{1,9})", "\n".join(table.titles))
+    return int(match[1]) if match else None
+
+
+def _marked_rows(array: Array, null: bool) -> Rows:
+    marks = [_free_mark(column, null) for column in array.problem.columns]
+    return [[m if v is None else v for v, m in zip(row, marks, strict=True)] for row in array.rows]
+
+
+def _free_mark(column: Column, null: bool) -> str | None:
+    """The first mark that is not itself a value of the column."""
+    values = set(column.values)
+    if null and "" not in values:
+        return None
+    return next((mark for mark in FREE_MARKS if mark not in values), None)

@@ -1,0 +1,66 @@
+"""The bare layouts in which researchers publish arrays. docs/arrays.md shows each."""
+
+import re
+from dataclasses import dataclass
+
+from exactca.formats.levels import parse_levels
+from exactca.formats.tables import Table, parse_table
+from exactca.model.errors import InputError
+
+_NUMBER = r"\d{1,9}"
+_RUNS = rf"(?:{_NUMBER}\^{_NUMBER}\s*)+"
+_TORRES_JIMENEZ = re.compile(rf"(?P<N>{_NUMBER})\s+{_NUMBER}\s+(?P<runs>{_RUNS})\s(?P<t>{_NUMBER})")
+_NAME = re.compile(
+    rf"M?CA\(\s*(?P<N>{_NUMBER})\s*[,;]\s*(?P<t>{_NUMBER})\s*[,;]\s*"
+    rf"(?:(?P<k>{_NUMBER})\s*,\s*(?P<v>{_NUMBER})\s*|(?P<runs>{_RUNS}))\)"
+)
+_SYMBOLS = re.compile(r"[-*.\d\s,\[\]]*")
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What a file states about its array."""
+
+    rows: int | None = None
+    strength: int | None = None
+    levels: list[int] | None = None
+    level_is_free: bool = False  # a column of level v marks its free cells with the symbol v
+
+
+def parse_published(text: str, place: str) -> tuple[Table, Heading] | None:
+    """The table and its heading, or None for a file with more than symbols under the heading."""
+    lines = [line.strip() for line in text.split("\n")]
+    filled = [i for i, line in enumerate(lines) if line and not re.match(r"(C|#)(\s|$)", line)]
+    if not filled or not all(_SYMBOLS.fullmatch(lines[i]) for i in filled[1:]):
+        return None
+    if re.match(r"C\s", text) and not _TORRES_JIMENEZ.fullmatch(lines[filled[0]]):
+        return None  # a header whose first column is called C
+    body = {i: re.sub(r"^\[+|\]+,?$", "", lines[i]) for i in filled}
+    heading = _heading(body[filled[0]], [body[i] for i in filled[1:]])
+    if heading is not None:
+        del body[filled[0]]
+    elif not _SYMBOLS.fullmatch(body[filled[0]]):
+        return None
+    if not any(re.search(r"[\s,]", line) for line in body.values()):
+        body = {i: " ".join(line) for i, line in body.items()}  # one digit for each cell
+    table = parse_table("\n".join(body.get(i, "") for i in range(len(lines))), place)
+    if table.titles:
+        raise InputError(f"{place}: the line {table.titles[0]!r} is neither a heading nor a row")
+    if heading is not None and heading.rows != len(body):
+        raise InputError(
+            f"{place}, line {filled[0] + 1}: the file states {heading.rows} rows but holds "
+            f"{len(body)}; is it cut short?"
+        )
+    return table, heading or Heading()
+
+
+def _heading(line: str, rows: list[str]) -> Heading | None:
+    if match := _TORRES_JIMENEZ.fullmatch(line):
+        return Heading(int(match["N"]), int(match["t"]), parse_levels(match["runs"]), True)
+    if match := _NAME.fullmatch(line):
+        levels = parse_levels(match["runs"] or f"{match['v']}^{match['k']}")
+        return Heading(int(match["N"]), int(match["t"]), levels)
+    if re.fullmatch(_NUMBER, line) and rows:
+        is_a_row = len(line) == len(rows[0]) and not re.search(r"[\s,]", rows[0])
+        return None if is_a_row else Heading(int(line))
+    return None

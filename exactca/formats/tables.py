@@ -1,0 +1,168 @@
+"""A header and rows, as CSV, TSV, JSON, Markdown, LaTeX or aligned text. The suffix picks."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from exactca.formats import delimited, markup
+from exactca.formats.markup import Record
+from exactca.model.errors import InputError
+from exactca.runtime.files import FilePath, atomic_write, require_writable
+
+Cell = str | int | float | None  # None is null in JSON, and an empty cell elsewhere
+Rows = Sequence[Sequence[Cell]]
+
+_WRITERS: dict[str, Callable[[list[list[str]]], str]] = {
+    ".csv": partial(delimited.delimited_text, delimiter=","),
+    ".tsv": partial(delimited.delimited_text, delimiter="\t"),
+    ".md": markup.markdown_text,
+    ".tex": markup.latex_text,
+    ".txt": delimited.aligned_text,
+}
+SUFFIXES = (*_WRITERS, ".json")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table as it was read. Its first row is taken for the header; every row is as wide."""
+
+    place: str  # the file, for messages
+    header: list[str]
+    rows: list[list[str]]
+    places: list[str]  # where each row stands, such as "line 7"; the header's comes first
+    titles: list[str] = field(default_factory=list)  # the lines above the header
+    about: Mapping[str, object] = field(default_factory=dict)  # a JSON file's other fields
+    headed: bool | None = None  # is the first row really a header? None if the format cannot say
+
+
+def require_format(path: FilePath) -> None:
+    """Refuses now, rather than after a long search, a file that `write_table` would refuse."""
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise InputError(
+            f"cannot tell the format of {path}; end its name in one of {', '.join(SUFFIXES)}"
+        )
+    require_writable(path)
+
+
+def format_table(header: Sequence[str], rows: Rows, suffix: str = ".txt", **about: object) -> str:
+    """The text of a table. Only JSON has room for the fields in `about`."""
+    if suffix != ".json":
+        texts = [["" if cell is None else str(cell) for cell in row] for row in rows]
+        return _WRITERS[suffix]([list(header), *texts])
+    dump = partial(json.dumps, ensure_ascii=False)
+    fields = [f"  {dump(key)}: {dump(value)},\n" for key, value in about.items()]
+    body = ",\n".join(f"    {dump(list(row))}" for row in rows)
+    return (
+        f'{{\n{"".join(fields)}  "columns": {dump(list(header))},\n  "rows": [\n{body}\n  ]\n}}\n'
+    )
+
+
+def write_table(header: Sequence[str], rows: Rows, path: FilePath, **about: object) -> None:
+    require_format(path)
+    text = format_table(header, rows, Path(path).suffix.lower(), **about)
+    with atomic_write(path) as file:
+        file.write(text.encode())
+
+
+def read_text(path: FilePath) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
+
+
+def read_table(path: FilePath) -> Table:
+    return parse_table(read_text(path), str(path))
+
+
+def parse_table(text: str, place: str) -> Table:
+    """Reads the text of the file `place`. An unknown suffix means delimited text."""
+    suffix = Path(place).suffix.lower()
+    if suffix == ".json":
+        return _parse_json(text, place)
+    if suffix in (".md", ".tex"):
+        parse = markup.markdown_records if suffix == ".md" else markup.latex_records
+        return _table(parse(text), place, "line", headed=True if suffix == ".md" else None)
+    usual = {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
+    records = delimited.delimited_records(text, usual, place)
+    titles = []
+    width = _usual_width(records)
+    while len(records) > 1 and _is_title(records[0][1], width, spaced=usual == " "):
+        titles.append(" ".join(filter(None, records.pop(0)[1])))
+    return replace(_table(_without_margins(records), place, "line"), titles=titles)
+
+
+def table_of(rows: Sequence[object], place: str, header: object = None) -> Table:
+    """The table of rows that are lists, or mappings from a column's name to its value."""
+    rows = [_from_pict(row) for row in rows]
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        named = [row for row in rows if isinstance(row, Mapping)]
+        header = list(dict.fromkeys(name for row in named for name in row))
+        rows = [[row.get(name) for name in header] for row in named]
+    records = []
+    for number, row in enumerate(rows if header is None else [header, *rows], header is None):
+        if not isinstance(row, list | tuple) or any(isinstance(c, list | dict) for c in row):
+            raise InputError(f"{place}, row {number}: a row must be a list of plain values")
+        records.append((number, [_cell_text(cell) for cell in row]))
+    return _table(records, place, "row", headed=header is not None)
+
+
+def _parse_json(text: str, place: str) -> Table:
+    try:
+        data = json.loads(text, parse_float=str)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{place} is not valid JSON: {error}") from error
+    fields = data if isinstance(data, dict) else {"rows": data}
+    if not isinstance(fields.get("rows"), list):
+        raise InputError(f'{place} holds no rows; give a list of them, alone or under "rows"')
+    table = table_of(fields.pop("rows"), place, fields.pop("columns", None))
+    return replace(table, about=fields, headed=table.headed or None)
+
+
+def _from_pict(row: object) -> object:
+    """PICT writes a row as a list of {key, value} objects."""
+    if isinstance(row, list) and row and all(isinstance(c, dict) and "key" in c for c in row):
+        return {cell["key"]: cell.get("value") for cell in row}
+    return row
+
+
+def _cell_text(cell: object) -> str:
+    return "" if cell is None else str(cell).lower() if isinstance(cell, bool) else str(cell)
+
+
+def _usual_width(records: list[Record]) -> int:
+    widths = Counter(len(cells) for _, cells in reversed(records))
+    return max(widths, key=widths.__getitem__, default=0)
+
+
+def _is_title(cells: list[str], width: int, spaced: bool) -> bool:
+    if len(cells) == width:  # a spreadsheet pads its title with empty cells
+        return width > 2 and not any(cells[1:]) and not cells[0].isdigit()
+    prose = spaced and any(map(str.isalpha, "".join(cells)))
+    return prose or cells[0].startswith("#") or not any(cells[1:])
+
+
+def _without_margins(records: list[Record]) -> list[Record]:
+    """Drops the empty columns that a spreadsheet leaves on either side."""
+    filled = [i for _, cells in records for i, cell in enumerate(cells) if cell]
+    left, right = min(filled, default=0), max(filled, default=0) + 1
+    return [(line, cells[left:right]) for line, cells in records]
+
+
+def _table(records: list[Record], place: str, unit: str, headed: bool | None = None) -> Table:
+    if not records or not records[0][1]:
+        raise InputError(f"{place} holds no table")
+    (first, header), *body = records
+    for number, cells in body:
+        if len(cells) != len(header):
+            raise InputError(
+                f"{place}, {unit} {number}: {len(cells)} cell(s), but {len(header)} in "
+                f"{unit} {first}; give every row one cell for each column"
+            )
+    places = [f"{unit} {number}" for number, _ in records]
+    return Table(place, header, [cells for _, cells in body], places, headed=headed)

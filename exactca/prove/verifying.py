@@ -1,0 +1,82 @@
+"""`verify`: does an array, from any tool, cover all that it should?"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from exactca.checker.arrays import gaps
+from exactca.formats.arrays import Reading, interpret, load_array
+from exactca.formats.levels import ProblemLike, Strength, as_problem
+from exactca.formats.tables import table_of
+from exactca.lower.cheap import cheap_bound
+from exactca.model.array import Array
+from exactca.model.problem import Problem, Value
+from exactca.runtime.clock import Clock, interruptible
+from exactca.runtime.files import FilePath
+
+EXAMPLES = 20
+
+GivenRows = Iterable[Sequence[Value | None] | Mapping[str, Value | None]]
+
+
+@dataclass(frozen=True)
+class Verification:
+    array: Array
+    missing: int  # how many required tuples no row holds
+    examples: tuple[dict[str, Value], ...]  # the first of them, each as column name -> value
+    lower: int  # no covering array of this problem has fewer rows
+    remarks: tuple[str, ...]  # what the reader inferred or left out
+
+    @property
+    def valid(self) -> bool:
+        return self.missing == 0
+
+    @property
+    def problem(self) -> Problem:
+        return self.array.problem
+
+    @property
+    def columns(self) -> list[str]:
+        return self.array.columns
+
+    @property
+    def rows(self) -> list[list[Value | None]]:
+        return self.array.rows
+
+
+def verify(
+    array: Array | GivenRows | FilePath,
+    model: ProblemLike | None = None,
+    strength: Strength = None,
+    *,
+    time_limit: float = 60,
+) -> Verification:
+    """Counts the tuples that an array, its rows or its file fails to cover.
+
+    With no model, each column takes the values that it shows. Raises OutOfTime at the limit.
+    """
+    clock = Clock.for_limit(time_limit)
+    reading = _read(array, None if model is None else as_problem(model, strength), strength)
+    problem = reading.array.problem
+    found = interruptible(lambda: gaps(reading.array, EXAMPLES, clock), clock)
+    examples = tuple(
+        {problem.columns[c].name: problem.columns[c].values[symbol] for c, symbol in gap.items()}
+        for gap in found.examples
+    )
+    lower = cheap_bound(problem.normal).lower
+    return Verification(reading.array, found.missing, examples, lower, reading.remarks)
+
+
+def _read(
+    given: Array | GivenRows | FilePath, model: Problem | None, strength: Strength
+) -> Reading:
+    if isinstance(given, str | os.PathLike):
+        return load_array(given, model, strength)
+    if not isinstance(given, Array):
+        rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in given]
+        return interpret(table_of(rows, "the array"), model, strength)
+    if model is None:
+        return Reading(Array(as_problem(given.problem, strength), given.cells, given.origin), ())
+    return interpret(table_of(given.rows, "the array", given.columns), model, strength)

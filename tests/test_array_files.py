@@ -1,0 +1,93 @@
+import pytest
+
+from exactca import Array, InputError, Problem
+from exactca.formats.arrays import format_array, load_array, read_array, write_array
+from exactca.formats.tables import SUFFIXES
+from exactca.model.array import FREE
+
+CELLS = [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0], [FREE, 1, 0]]
+BARE = Problem.of([2, 2, 2], 2)
+NAMED = Problem.named({"C": ["a b", "x,y"], "op": ["*", "-"], "-v": ["", "true"]})
+
+
+@pytest.fixture
+def load(tmp_path):
+    def loaded(text, problem=None, name="a.txt"):
+        (tmp_path / name).write_text(text)
+        return load_array(tmp_path / name, problem)
+
+    return loaded
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("problem", [BARE, NAMED, Problem.of([2], 1)])
+def test_what_we_write_comes_back(tmp_path, suffix, problem):
+    cells = [row[: problem.width] for row in CELLS]
+    write_array(Array(problem, cells), path := tmp_path / f"a{suffix}")
+    assert read_array(path, problem).cells.tolist() == cells
+    if problem is not NAMED:
+        assert (read_array(path).problem, read_array(path).cells.tolist()) == (problem, cells)
+
+
+def test_terminal_text_is_aligned():
+    array = Array(Problem.named({"os": ["linux", "bsd"], "n": [1, 2]}), [[0, 1], [1, FREE]])
+    assert format_array(array) == "os     n\nlinux  2\nbsd    *"
+
+
+@pytest.mark.parametrize("problem", [None, BARE])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "C a remark\nC \n5 3 2^3 2\n0 0 0\n0 1 1\n1 0 1\n1 1 0\n2 1 0\n",
+        "CA(5,2,3,2)\n[0, 0, 0]\n[0, 1, 1]\n[1, 0, 1]\n[1, 1, 0]\n[*, 1, 0]\n",
+        "5\n 0 0 0\n 0 1 1\n 1 0 1\n 1 1 0\n - 1 0\n",
+        "000\n011\n101\n110\n.10",
+        "1,1,1\n1,2,2\n2,1,2\n2,2,1\n*,2,1\n",
+        "1 2 3\n0 0 0\n0 1 1\n1 0 1\n1 1 0\n* 1 0\n",
+        "Table 4: our best array\na b c\n0 0 0\n0 1 1\n1 0 1\n1 1 0\n* 1 0\n",
+    ],
+)
+def test_published_layouts(load, text, problem):
+    array = load(text, problem).array
+    assert (array.problem.levels, array.cells.tolist()) == ((2, 2, 2), CELLS)
+
+
+def test_the_stated_strength_is_the_default(load):
+    acts = "# ACTS, a tool\n# Degree of interaction coverage: 3\na,b,c\n0,0,0\n1,1,1\n"
+    assert load(acts, name="a.csv").array.problem.strength == 3
+    assert "strength 3" in load(acts, BARE, "a.csv").remarks[0]
+    assert load("CA(2;1,2,2)\n0 0\n1 1").array.problem.strength == 1
+
+
+def test_columns_and_values_match_by_name(load):
+    problem = Problem.named({"on": ["false", "true"], "size": ["1.50", 7]})
+    reading = load("id,Size,on\n1,7,TRUE\n2,1.5,false\n", problem, "a.csv")
+    assert reading.array.cells.tolist() == [[1, 1], [0, 0]]
+    assert "'id'" in reading.remarks[0]
+    assert load("true,7\n", problem, "a.csv").array.cells.tolist() == [[1, 1]]
+
+
+def test_what_is_inferred_is_said(load):
+    reading = load("a,b\n+,x\n-,X\n+,y\n", name="a.csv")
+    assert reading.array.problem.levels == (2, 3)
+    assert "differ only in spelling" in reading.remarks[0]
+    assert "2^1 3^1 are inferred" in reading.remarks[1]
+    assert "read as a row" in load("on,x\noff,x\non,y\n", name="a.csv").remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "problem", "message"),
+    [
+        ("3\n0 0\n1 1\n", None, "states 3 rows but holds 2"),
+        ("CA(2,2,2,2)\n0 0\n1 2\n", None, "line 3: '2' is no value of c2"),
+        ("0 0 1 1\n0 1 0 1\n0 1 1 0\n", BARE, "transposed"),
+        ("C op -w\n* * *\n", NAMED, "no column '-v'"),
+        ("a a\n0 1\n1 0\n", None, "name of its own"),
+        ("a b\nx y\na b\nz w\n", None, "line 3"),
+        ("a b c\nx 0 0\ny 0 0\nz 0 0\n", BARE, "holds 3 values"),
+        ("a\nON\n", Problem.named({"a": ["on", "On"]}, 1), "several values"),
+    ],
+)
+def test_faults_are_named(load, text, problem, message):
+    with pytest.raises(InputError, match=message):
+        load(text, problem)

@@ -1,0 +1,58 @@
+import json
+import random
+from itertools import combinations
+from math import prod
+
+import brute
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from exactca import Array, InputError, Problem, verify
+from exactca.cli.main import app
+
+PAIRWISE = [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]
+
+
+def test_missing_tuples_match_a_plain_count():
+    rng = random.Random(1)
+    for levels, strength in brute.tiny_problems(seed=2, count=40):
+        rows = [[rng.choice([*range(v), *range(v), None]) for v in levels] for _ in range(9)]
+        held = {item for row in rows for item in brute.tuples_of(row, strength)}
+        held = {item for item in held if all(symbol is not None for _, symbol in item)}
+        required = sum(map(prod, combinations(levels, strength)))
+        assert verify(rows, levels, strength).missing == required - len(held)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        PAIRWISE,
+        np.array(PAIRWISE),
+        [dict(zip("xyz", row, strict=True)) for row in PAIRWISE],
+        Array(Problem.of([2, 2, 2], 2), PAIRWISE),
+    ],
+)
+def test_arrays_and_rows(given):
+    assert (verify(given).valid, verify(given).lower) == (True, 4)
+    assert verify(given, strength=3).missing == 4
+    assert verify(given, "3 2 2").missing == 4
+
+
+def test_missing_tuples_are_named():
+    model = Problem.named({"os": ["linux", "bsd"], "bits": [32, 64]})
+    result = verify([["linux", 32], ["bsd", 64], ["linux", 64]], model)
+    assert result.examples == ({"os": "bsd", "bits": 32},)
+    with pytest.raises(InputError, match="row 1: 'dos' is no value of os"):
+        verify([["dos", 32]], model)
+
+
+def test_command(tmp_path):
+    (path := tmp_path / "a.csv").write_text("a,b,c\nx,x,x\nx,y,y\ny,x,y\ny,y,x\n")
+    valid = CliRunner().invoke(app, ["verify", str(path)])
+    assert valid.exit_code == 0
+    assert valid.stdout.startswith("valid: CA(4;2,3,2)")
+    assert "2^3 are inferred" in valid.stderr
+    short = CliRunner().invoke(app, ["verify", str(path), "-t", "3", "--json"])
+    assert short.exit_code == 1
+    assert json.loads(short.stdout).items() >= {"valid": False, "missing": 4}.items()
