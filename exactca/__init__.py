@@ -17,11 +17,23 @@ _HOMES = {
     "verify": "prove.verifying",
     "read_array": "formats.arrays",
     "write_array": "formats.arrays",
+    "Localization": "harness.localizing",
+    "localize": "harness.localizing",
+    "RunReport": "harness.running",
+    "run": "harness.running",
+    "TraceReport": "harness.tracing",
+    "trace": "harness.tracing",
 }
 
 if TYPE_CHECKING:
     from exactca.formats.arrays import read_array as read_array
     from exactca.formats.arrays import write_array as write_array
+    from exactca.harness.localizing import Localization as Localization
+    from exactca.harness.localizing import localize as localize
+    from exactca.harness.running import RunReport as RunReport
+    from exactca.harness.running import run as run
+    from exactca.harness.tracing import TraceReport as TraceReport
+    from exactca.harness.tracing import trace as trace
     from exactca.model.array import Array as Array
     from exactca.model.errors import InputError as InputError
     from exactca.model.errors import Interrupted as Interrupted

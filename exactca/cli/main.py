@@ -7,6 +7,9 @@ import typer
 
 from exactca import __version__
 from exactca.cli.exits import Exit
+from exactca.cli.localize import localize
+from exactca.cli.run import run
+from exactca.cli.trace import trace
 from exactca.cli.verify import verify
 from exactca.model.errors import InputError, OutOfTime, SelfCheckError
 
@@ -35,6 +38,9 @@ def _program(
 
 
 app.command()(verify)
+app.command()(run)
+app.command()(trace)
+app.command()(localize)
 
 
 def main() -> None:

@@ -1,0 +1,62 @@
+"""Event logs: JSON Lines, or a table with a row for each event."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from exactca.formats.tables import read_table
+from exactca.harness.expressions import literal
+from exactca.model.errors import InputError
+from exactca.runtime.files import FilePath, atomic_write
+
+Log = FilePath | Iterable[Mapping[str, Any]]
+Entry = tuple[int, dict[str, Any], Any]  # a line, its fields, and a small form to keep of them
+
+
+def read_log(log: Log) -> Iterator[Entry]:
+    if isinstance(log, Iterable) and not isinstance(log, str):
+        return ((line, dict(event), dict(event)) for line, event in enumerate(log, 1))
+    return _rows(log) if Path(log).suffix.lower() in (".csv", ".tsv") else _lines(log)
+
+
+def restored(kept: Any) -> dict[str, Any]:
+    return dict(json.loads(kept) if isinstance(kept, str) else kept)
+
+
+def write_log(events: Iterable[Mapping[str, Any]], path: FilePath) -> None:
+    with atomic_write(path) as file:
+        file.writelines(f"{json.dumps(event)}\n".encode() for event in events)
+
+
+def _lines(path: FilePath) -> Iterator[Entry]:
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            for line, text in enumerate(file, 1):
+                try:
+                    fields = json.loads(text)
+                except (ValueError, RecursionError):
+                    fields = None
+                if type(fields) is dict:
+                    yield line, fields, text
+                elif text.strip():
+                    raise InputError(
+                        f"{path}, line {line}: {text.strip()[:40]!r} is not a JSON object; "
+                        "give one on each line, or end a table's name in .csv"
+                    )
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
+
+
+def _rows(path: FilePath) -> Iterator[Entry]:
+    table, value = read_table(path), lru_cache(4096)(literal)
+    if len(set(table.header)) < len(table.header):
+        raise InputError(f"{path}: two columns have the same name; give each its own")
+    for place, row in zip(table.places[1:], table.rows, strict=True):
+        if row == table.header:
+            raise InputError(f"{path}, {place}: the header comes again; remove it")
+        fields = {name: value(cell) for name, cell in zip(table.header, row, strict=True) if cell}
+        yield int(place.split()[1]), fields, fields
