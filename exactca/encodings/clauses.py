@@ -1,0 +1,82 @@
+"""What the CNF encodings are made of: arrays of variables, and clauses by broadcasting."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice
+from math import prod
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactca.formats.dimacs import Block
+from exactca.model.problem import Problem
+
+Literals = NDArray[np.int32]
+
+_BATCH = 1 << 15  # witnesses made at a time: few enough for the cache, many enough for numpy
+
+
+class Pool:
+    """Numbers variables from 1."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def new(self, *shape: int) -> Literals:
+        first, self.count = self.count + 1, self.count + prod(shape)
+        return np.arange(first, self.count + 1, dtype=np.int32).reshape(shape)
+
+
+def either(*literals: Literals, one_of: Literals | None = None) -> Block:
+    """A clause for each place of the broadcast arrays; `one_of` adds its whole last axis."""
+    parts = [literal[..., None] for literal in literals] + ([] if one_of is None else [one_of])
+    shape = np.broadcast_shapes(*(part.shape[:-1] for part in parts))
+    whole = np.concatenate([np.broadcast_to(p, (*shape, p.shape[-1])) for p in parts], axis=-1)
+    return whole.reshape(-1, whole.shape[-1])
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Consecutive variables for each cell of the array, row by row: `widths[column]` of them."""
+
+    widths: tuple[int, ...]
+    first: Literals  # [row, column]
+
+    @staticmethod
+    def new(pool: Pool, rows: int, widths: tuple[int, ...]) -> "Grid":
+        offsets = np.cumsum([0, *widths[:-1]], dtype=np.int32)
+        first = pool.count + 1 + sum(widths) * np.arange(rows, dtype=np.int32)[:, None] + offsets
+        pool.count += rows * sum(widths)
+        return Grid(widths, first)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def of(self, columns: range | NDArray[np.intp]) -> Literals:
+        """The variables of some columns of one width, as [row, column, place]."""
+        return self.first[:, columns, None] + np.arange(self.widths[columns[0]], dtype=np.int32)
+
+    def runs(self) -> Iterator[range]:
+        """The stretches of columns that have one width."""
+        for _, run in groupby(range(len(self.widths)), self.widths.__getitem__):
+            columns = list(run)
+            yield range(columns[0], columns[-1] + 1)
+
+
+def witnessed_sets(
+    problem: Problem, rows: int, pool: Pool
+) -> Iterator[tuple[NDArray[np.intp], Literals]]:
+    """Batches of column sets with like levels, and a new variable for each of their tuples and rows.
+
+    Yields the columns as [place, set], and the variables as [set, *symbols, row].
+    """
+    level = problem.levels.__getitem__
+    for shape, sets in groupby(problem.column_sets(), lambda chosen: tuple(map(level, chosen))):
+        while batch := list(islice(sets, _BATCH // (rows * prod(shape)) + 1)):
+            yield np.array(batch).T, pool.new(len(batch), *shape, rows)
+
+
+def by_symbol(witnesses: Literals, place: int) -> Literals:
+    """The witnesses as [row, set, symbol at this place of the tuple, the other symbols]."""
+    moved = np.moveaxis(witnesses, (-1, 0, place + 1), (0, 1, 2))
+    return moved.reshape(*moved.shape[:3], -1)

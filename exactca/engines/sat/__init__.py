@@ -1,0 +1,1 @@
+"""The SAT engine: a solver in a child process."""

@@ -1,0 +1,18 @@
+"""What the engine asks of its child process."""
+
+from typing import NamedTuple
+
+PROOF = "proof"  # as an encoding: the frozen one, with an LRAT proof
+WALK = "walk"
+PROVER = "cadical195"
+
+
+class Job(NamedTuple):
+    levels: str
+    strength: int
+    rows: int
+    seed: int
+    encoding: str
+    symmetry: str
+    solver: str
+    command: list[str]  # if not empty, it stands in for the solver

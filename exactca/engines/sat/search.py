@@ -1,0 +1,164 @@
+"""The parent's side: starts a solver, gives it turns, and reads its answer."""
+
+import json
+import os
+import shlex
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterator
+from contextlib import ExitStack
+from math import prod
+from typing import Any
+
+from exactca.certificate import encoding as proof_encoding
+from exactca.certificate.steps import Refutation
+from exactca.encodings.cnf import ENCODINGS, SYMMETRIES, require_size
+from exactca.engines.protocol import Claim, Outcome, Settings
+from exactca.engines.sat.job import PROOF, PROVER, WALK, Job
+from exactca.model.array import Array
+from exactca.model.errors import InputError, SelfCheckError
+from exactca.model.problem import Problem
+from exactca.runtime.children import Child, python
+from exactca.runtime.clock import Clock
+
+MAX_LITERALS = 10_000_000  # as for the checker, so that whatever is proved can be checked
+
+
+class SatSearch:
+    """Decides by the solver and encoding of the options, or by the proof encoding for a proof."""
+
+    OPTIONS = ("encoding", "symmetry", "solver", "command")
+
+    def __init__(self, problem: Problem, rows: int, settings: Settings) -> None:
+        self.statistics: dict[str, int] = {}
+        self._problem, self._rows, self._certify = problem, rows, settings.certify
+        # Rows past the number of different ones only repeat; and any too few are refuted alike.
+        self._job = _chosen_job(problem, min(rows, prod(problem.levels)), settings)
+        require_size(problem, self._job.rows, MAX_LITERALS)
+        if rows < problem.block or (settings.certify and not settings.options):
+            self._switch_to_proof()
+        self._run: _Run | None = None
+        self._outcome: Outcome | None = None
+
+    def decide(self, clock: Clock) -> Outcome:
+        while self._outcome is None:
+            clock.tick()
+            run = self._run = self._run or _Run(self._job)
+            reply = run.finish(clock, self.statistics)
+            self.close()
+            if reply["cells"] is not None:
+                self._outcome = Array(self._problem, reply["cells"], "the SAT engine")
+            elif self._job.command:
+                self._outcome = Claim("sat", self._rows + 1)
+            elif self._certify and self._job.encoding != PROOF:
+                self._switch_to_proof()
+            else:
+                proof = run.proof if self._certify else None
+                self._outcome = Refutation(self._problem, self._rows, proof_encoding.VERSION, proof)
+        return self._outcome
+
+    def close(self) -> None:
+        if self._run is not None:
+            self._run.close()
+            self._run = None
+
+    def _switch_to_proof(self) -> None:
+        self._job = self._job._replace(encoding=PROOF, solver=PROVER, command=[])
+
+
+class ProofFile:
+    """A Blob in a file with no name, which lasts as long as anything refers to it."""
+
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    @property
+    def size(self) -> int:
+        return os.fstat(self.file.fileno()).st_size
+
+    def chunks(self) -> Iterator[bytes]:
+        at = 0
+        while self.file.seek(at) < self.size:
+            chunk = self.file.read(1 << 20)
+            at += len(chunk)
+            yield chunk
+
+
+class _Run:
+    """One child at work on one job. worker.py says what its three streams carry."""
+
+    def __init__(self, job: Job) -> None:
+        self.proof = ProofFile()
+        with ExitStack() as held:
+            # Appending, since the child shares the position from which we read.
+            self._replies = held.enter_context(tempfile.TemporaryFile("a+b", buffering=0))
+            self._errors = held.enter_context(tempfile.TemporaryFile())
+            command = python("exactca.engines.sat.worker", json.dumps(job))
+            child = Child(command, self.proof.file, self._replies, self._errors)
+            self._child = held.enter_context(child)
+            self.close = held.pop_all().close
+
+    def finish(self, clock: Clock, statistics: dict[str, int]) -> dict[str, Any]:
+        """The child's reply. If the clock ends first, the child sleeps until the next call."""
+        self._child.resume()
+        try:
+            code = self._child.wait(clock)
+        finally:
+            self._child.suspend()
+            reply = self._reply()
+            statistics.update(reply.get("statistics", {}))
+        if "cells" in reply:
+            return reply
+        if "refusal" in reply:
+            raise InputError(reply["refusal"])
+        self._errors.seek(0)
+        errors = self._errors.read().decode(errors="replace").strip()
+        if code == -9 or "MemoryError" in errors or "bad_alloc" in errors:
+            raise MemoryError("the SAT solver ran out of memory, or was killed")
+        raise SelfCheckError(f"the SAT solver ended with code {code}: {errors[-500:]}")
+
+    def _reply(self) -> dict[str, Any]:
+        self._replies.seek(0)
+        whole_lines = self._replies.read().split(b"\n")[:-1]
+        return dict(json.loads(whole_lines[-1])) if whole_lines else {}
+
+
+def _chosen_job(problem: Problem, rows: int, settings: Settings) -> Job:
+    options = settings.options
+    if "solver" in options and "command" in options:
+        raise InputError("solver= and command= each name the solver; give only one")
+    solver = _solver_name(options["solver"]) if "solver" in options else PROVER
+    return Job(
+        problem.notation,
+        problem.strength,
+        rows,
+        settings.seed % 2**30,
+        settings.choice("encoding", ENCODINGS),
+        # Symmetry breaking takes away the solutions that a local search might run into.
+        settings.choice("symmetry", SYMMETRIES[::-1] if solver == WALK else SYMMETRIES),
+        solver,
+        _command(options["command"]) if "command" in options else [],
+    )
+
+
+def _solver_name(name: str) -> str:
+    from pysat.solvers import SolverNames
+
+    known = {key: names for key, names in vars(SolverNames).items() if isinstance(names, tuple)}
+    known = {key: names for key, names in known.items() if not key.startswith("_")}
+    if name != WALK and not any(name in names for names in known.values()):
+        choices = ", ".join([*(max(names, key=len) for names in known.values()), WALK])
+        raise InputError(f"solver={name} is not known; choose from {choices}")
+    return name
+
+
+def _command(text: str) -> list[str]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise InputError(f"cannot read command={text}: {str(error).lower()}") from error
+    if not words or shutil.which(words[0]) is None:
+        raise InputError(f"command={text} names no program; put it on PATH, or give its full path")
+    return words
