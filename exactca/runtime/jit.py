@@ -16,6 +16,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event
+from numba.core.types import unliteral
 from numba.extending import intrinsic
 
 from exactca.runtime.clock import Flag, compiling
@@ -49,6 +50,10 @@ def checked_helper(function: F) -> F:
 def _compile(function: F, **options: bool) -> F:
     options = {"_nrt": True, "nogil": True, "no_cfunc_wrapper": True, **options}
     compiled = numba.njit(error_model="numpy", **options)(function)
+    # numba would compile a copy for each constant argument. That is slow, and a recursion
+    # from one copy into another crashes when it is loaded from the cache.
+    resolve = compiled.get_call_template
+    compiled.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
     usual = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
     with suppress(RuntimeError):  # with nowhere to write, every run compiles
