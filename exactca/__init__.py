@@ -13,6 +13,9 @@ _HOMES = {
     "Interrupted": "model.errors",
     "Problem": "model.problem",
     "SelfCheckError": "model.errors",
+    "Encoded": "prove.encoding",
+    "decode": "prove.encoding",
+    "encode": "prove.encoding",
     "Verification": "prove.verifying",
     "verify": "prove.verifying",
     "read_array": "formats.arrays",
@@ -40,6 +43,9 @@ if TYPE_CHECKING:
     from exactca.model.errors import SelfCheckError as SelfCheckError
     from exactca.model.problem import Column as Column
     from exactca.model.problem import Problem as Problem
+    from exactca.prove.encoding import Encoded as Encoded
+    from exactca.prove.encoding import decode as decode
+    from exactca.prove.encoding import encode as encode
     from exactca.prove.verifying import Verification as Verification
     from exactca.prove.verifying import verify as verify
 else:

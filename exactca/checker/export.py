@@ -13,7 +13,7 @@ from exactca.runtime.files import atomic_write
 
 
 def export_refutation(step: Refutation, folder: Path, stem: str) -> None:
-    """Writes `stem.cnf` and `stem.lrat` in `folder`. It reads the proof once, and checks nothing."""
+    """Writes `stem.cnf` and `stem.lrat` in `folder`. It reads the proof once, unchecked."""
     proof = checkable_proof(step)
     variables = count = 0
     for clause in encoding.clauses(step.problem, step.rows):

@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from exactca import __version__
+from exactca.cli.encode import decode, encode
 from exactca.cli.exits import Exit
 from exactca.cli.localize import localize
 from exactca.cli.run import run
@@ -38,6 +39,8 @@ def _program(
 
 
 app.command()(verify)
+app.command()(encode)
+app.command()(decode)
 app.command()(run)
 app.command()(trace)
 app.command()(localize)

@@ -54,7 +54,9 @@ class Grid:
 
     def of(self, columns: range | NDArray[np.intp]) -> Literals:
         """The variables of some columns of one width, as [row, column, place]."""
-        return self.first[:, columns, None] + np.arange(self.widths[columns[0]], dtype=np.int32)
+        places = np.arange(self.widths[columns[0]], dtype=np.int32)
+        variables: Literals = self.first[:, columns, None] + places
+        return variables
 
     def runs(self) -> Iterator[range]:
         """The stretches of columns that have one width."""
@@ -66,7 +68,7 @@ class Grid:
 def witnessed_sets(
     problem: Problem, rows: int, pool: Pool
 ) -> Iterator[tuple[NDArray[np.intp], Literals]]:
-    """Batches of column sets with like levels, and a new variable for each of their tuples and rows.
+    """Batches of column sets with like levels, and a new variable for each tuple and row.
 
     Yields the columns as [place, set], and the variables as [set, *symbols, row].
     """

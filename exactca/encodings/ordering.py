@@ -83,7 +83,7 @@ def _slice(
 def _count(
     events: Literals, top: int, true: Literals, pool: Pool
 ) -> Generator[Block, None, Literals]:
-    """Counts each column of `events`. Returns [column, i]: at least i are true, for i up to `top`."""
+    """Counts each column of `events`. Returns [column, i]: at least i are true, up to `top`."""
     always = np.broadcast_to(true, (events.shape[1], 1))
     before = np.hstack([always, -always.repeat(top, axis=1)])
     for event in events[..., None]:
