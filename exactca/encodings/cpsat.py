@@ -1,0 +1,223 @@
+"""The CP-SAT model, as a CpModelProto in text format. encodings/cpsat.md explains it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise, product
+from math import prod
+
+import numpy as np
+
+from exactca.model.array import Array
+from exactca.model.errors import InputError, TooLarge
+from exactca.model.problem import Problem
+
+FORMATS = ("cpsat",)
+MAX_LITERALS = 10_000_000
+HEAD = 2  # the first columns, which counts put in order; lexicographic order takes the rest
+
+Literal = int  # a variable's number; ~literal is its negation, as in the proto
+Cell = list[Literal]  # one for each symbol
+Pairs = tuple[tuple[int, int], ...]  # a partial row: (column, symbol) pairs
+
+
+def require_small(problem: Problem, rows: int) -> None:
+    ordering = sum(problem.levels) * (rows // 2 + max(problem.levels))
+    literals = rows * (problem.tuple_count * (2 * problem.strength + 3) + ordering)
+    if literals > MAX_LITERALS:
+        raise TooLarge(
+            f"the CP-SAT model of {problem.array_name(rows)} has about {literals:,} literals, "
+            f"above the limit of {MAX_LITERALS:,}; choose another engine or format"
+        )
+
+
+class Model:
+    """The arrays of a normal problem with exactly `rows` rows.
+
+    With a hint, which is a covering array of that size, the last rows may go unused, and the
+    objective is the number that are used. The cells come first among the variables.
+    """
+
+    def __init__(
+        self, problem: Problem, rows: int, symmetry: bool, hint: Array | None = None
+    ) -> None:
+        require_small(problem, rows)
+        self._problem = problem
+        self._variables = 0
+        self._lines: list[str] = []
+        self._indicators: dict[Pairs, list[Literal]] = {}
+        self._cells = [[self._fresh(level) for level in problem.levels] for _ in range(rows)]
+        if hint is None:
+            for row in self._cells:
+                for cell in row:
+                    self._add("exactly_one", cell)
+        else:
+            self._minimise()
+            self._hint(arranged(hint) if symmetry else hint)
+        self._cover()
+        if symmetry:
+            self._order_head()
+            self._order_rest()
+
+    def text(self) -> str:
+        return "variables { domain: [0, 1] }\n" * self._variables + "".join(self._lines)
+
+    def _minimise(self) -> None:
+        """An unused row holds one more symbol, the greatest, in every cell."""
+        used = self._fresh(len(self._cells))
+        for row, is_used in zip(self._cells, used, strict=True):
+            for cell in row:
+                cell.append(~is_used)
+                self._add("exactly_one", cell)
+        for above, below in pairwise(used):
+            self._clause(above, ~below)
+        self._clause(used[self._problem.block - 1])
+        self._lines.append(f"objective {{ vars: {used} coeffs: {[1] * len(used)} }}\n")
+
+    def _hint(self, hint: Array) -> None:
+        rows = zip(self._cells, hint.cells.tolist(), strict=True)
+        chosen = [cell[s] for row, symbols in rows for cell, s in zip(row, symbols, strict=True)]
+        self._lines.append(f"solution_hint {{ vars: {chosen} values: {[1] * len(chosen)} }}\n")
+
+    def _cover(self) -> None:
+        levels, strength = self._problem.levels, self._problem.strength
+        for chosen in self._problem.column_sets():
+            for symbols in product(*(range(levels[column]) for column in chosen)):
+                self._clause(*self._holds(tuple(zip(chosen, symbols, strict=True))))
+        for column, level in enumerate(levels):  # implied, but slow to learn from clauses
+            least = prod((levels[:column] + levels[column + 1 :])[: strength - 1])
+            for symbol in range(level):
+                self._linear(
+                    self._holds(((column, symbol),)), [], least, max(least, len(self._cells))
+                )
+
+    def _holds(self, pairs: Pairs) -> list[Literal]:
+        """For each row, a literal that is true exactly when the row holds these pairs."""
+        if len(pairs) == 1:
+            ((column, symbol),) = pairs
+            return [row[column][symbol] for row in self._cells]
+        if pairs not in self._indicators:
+            self._indicators[pairs] = self._fresh(len(self._cells))
+            for row, holds in zip(self._cells, self._indicators[pairs], strict=True):
+                parts = [row[column][symbol] for column, symbol in pairs]
+                self._add("bool_and", parts, f"enforcement_literal: {holds} ")
+                self._clause(holds, *(~part for part in parts))
+        return self._indicators[pairs]
+
+    def _order_head(self) -> None:
+        """Among the rows with zeros so far, the next column's 0 is the rarest symbol to be had."""
+        levels, most = self._problem.levels, len(self._cells)
+        for column in range(_head(self._problem)):
+            zeros: Pairs = tuple((before, 0) for before in range(column))
+            own = [self._holds((*zeros, (column, symbol))) for symbol in range(levels[column])]
+            most //= levels[column]
+            self._linear(own[0], [], 0, most)
+            for rarer, commoner in pairwise(own):
+                self._linear(commoner, rarer, 0, len(self._cells))
+            for other in _peers(self._problem, column)[1:]:
+                for symbol in range(levels[other]):
+                    self._linear(
+                        self._holds((*zeros, (other, symbol))), own[0], 0, len(self._cells)
+                    )
+
+    def _order_rest(self) -> None:
+        levels = self._problem.levels
+        for above, below in pairwise(self._cells):
+            self._lexicographic(above, below)
+        for column in range(_head(self._problem), len(levels)):
+            cells = [row[column] for row in self._cells]
+            if levels[column + 1 : column + 2] == (levels[column],):
+                self._lexicographic(cells, [row[column + 1] for row in self._cells])
+            for row, symbol in product(range(len(cells)), range(1, levels[column])):
+                self._clause(~cells[row][symbol], *(above[symbol - 1] for above in cells[:row]))
+
+    def _lexicographic(self, first: list[Cell], second: list[Cell]) -> None:
+        differed: list[Literal] = []
+        for a, b, equal in zip(first, second, self._fresh(len(first)), strict=True):
+            for symbol in range(len(a)):
+                self._clause(*differed, ~a[symbol], *b[symbol:])
+                self._clause(*differed, ~a[symbol], ~b[symbol], equal)
+            differed = [~equal]
+
+    def _fresh(self, count: int) -> list[Literal]:
+        self._variables += count
+        return list(range(self._variables - count, self._variables))
+
+    def _clause(self, *literals: Literal) -> None:
+        self._add("bool_or", list(literals))
+
+    def _add(self, kind: str, literals: list[Literal], condition: str = "") -> None:
+        self._lines.append(f"constraints {{ {condition}{kind} {{ literals: {literals} }} }}\n")
+
+    def _linear(self, plus: list[Literal], minus: list[Literal], least: int, most: int) -> None:
+        terms = f"vars: {plus + minus} coeffs: {[1] * len(plus) + [-1] * len(minus)}"
+        self._lines.append(f"constraints {{ linear {{ {terms} domain: {[least, most]} }} }}\n")
+
+
+def _head(problem: Problem) -> int:
+    return min(HEAD, problem.strength)
+
+
+def _peers(problem: Problem, column: int) -> list[int]:
+    """This column and the later ones of its level."""
+    return [c for c in range(column, problem.width) if problem.levels[c] == problem.levels[column]]
+
+
+def arranged(array: Array) -> Array:
+    """An array with the rows, columns and symbols permuted so as to obey the symmetry breaking."""
+    problem, cells = array.problem, array.cells.copy()
+    for column in range(_head(problem)):
+        among = ~cells[:, :column].any(axis=1)
+        level = problem.levels[column]
+        counts = {c: np.bincount(cells[among, c], minlength=level) for c in _peers(problem, column)}
+        rarest = min(counts, key=lambda c: counts[c].min())
+        cells[:, [column, rarest]] = cells[:, [rarest, column]]
+        cells[:, column] = counts[rarest].argsort().argsort()[cells[:, column]]
+    # Each pass lowers the array, read row by row, or else leaves it in order.
+    rows, before = cells.tolist(), None
+    while rows != before:
+        before, columns = rows, list(zip(*sorted(rows), strict=True))
+        rest = [_in_order_of_use(symbols) for symbols in columns[_head(problem) :]]
+        rest.sort(key=lambda symbols: (-max(symbols), symbols))
+        rows = [list(row) for row in zip(*columns[: _head(problem)], *rest, strict=True)]
+    return Array(problem, np.array(rows), array.origin)
+
+
+def _in_order_of_use(symbols: Iterable[int]) -> list[int]:
+    names: dict[int, int] = {}
+    return [names.setdefault(symbol, len(names)) for symbol in symbols]
+
+
+def array_of(problem: Problem, rows: int, solution: Sequence[int]) -> Array:
+    """The used rows of a solution, with the columns of a problem that need not be normal."""
+    ends = list(accumulate(problem.normal.levels))
+    values = np.fromiter(solution, np.int64, rows * ends[-1]).reshape(rows, ends[-1])
+    columns = np.split(values[values.any(axis=1)], ends[:-1], axis=1)
+    if any((np.count_nonzero(column, axis=1) != 1).any() for column in columns):
+        raise InputError("the solution does not give each cell one symbol; is it this problem's?")
+    cells = np.array([column.argmax(axis=1) for column in columns]).T
+    return Array(problem.normal, cells, "CP-SAT").restored(problem)
+
+
+def export(problem: Problem, rows: int, format: str, symmetry: bool) -> bytes:
+    if format not in FORMATS:
+        raise InputError(f"the CP-SAT model has no format {format!r}; choose cpsat")
+    return Model(problem.normal, rows, symmetry).text().encode()
+
+
+def variable_map(problem: Problem, rows: int) -> dict[str, object]:
+    """For each cell variable, in order from variable 0: its row, column name and value."""
+    require_small(problem.normal, rows)
+    columns = [problem.columns[column] for column in problem.normal_columns]
+    cells = [[row, c.name, value] for row in range(rows) for c in columns for value in c.values]
+    return {"cells": cells}
+
+
+def decode(problem: Problem, rows: int, solution_text: str) -> Array:
+    """Reads a CpSolverResponse in text format. Whether the array covers is left to the verifier."""
+    fields = re.findall(r"\bsolution: *(\[[^\]]*\]|\d+)", solution_text)
+    solution = [int(value != "0") for value in re.findall(r"\d+", " ".join(fields))]
+    if not solution:
+        raise InputError("the response has no `solution` field, so there is no array to decode")
+    if len(solution) < rows * sum(problem.normal.levels):
+        raise InputError(f"the solution is too short for {problem.array_name(rows)}")
+    return array_of(problem, rows, solution)

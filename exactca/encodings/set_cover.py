@@ -1,0 +1,173 @@
+"""The 0-1 set-cover programme of Williams and Probert. encodings/set-cover.md explains it.
+
+Variable i says that the array has the i-th possible row, in lexicographic order.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from math import comb, log10, prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactca.model.array import Array
+from exactca.model.errors import InputError, TooLarge
+from exactca.model.problem import Problem
+
+FORMATS = ("lp", "mps")
+MAX_ROWS = 100_000
+MAX_ENTRIES = 2_000_000  # rows times sets of columns
+
+Ints = NDArray[np.int64]
+_NONE = np.zeros(0, np.int64)
+_TERMS_IN_A_LINE = 12
+
+
+class Inequality(NamedTuple):
+    """The sum of the variables in `plus`, less the sum of those in `minus`, is at least `least`."""
+
+    name: str
+    plus: Ints
+    minus: Ints
+    least: int
+
+    def terms(self) -> list[tuple[int, int]]:
+        """The variables in order, each with its sign."""
+        return sorted([(i, 1) for i in self.plus.tolist()] + [(i, -1) for i in self.minus.tolist()])
+
+
+def require_listable(problem: Problem) -> int:
+    """The number of possible rows, unless it is too great."""
+    rows = prod(problem.levels)
+    if rows > MAX_ROWS:
+        count = f"{rows:,}" if rows < 10**24 else f"about 10^{log10(rows):.0f}"
+        raise TooLarge(
+            f"{problem.notation} has {count} possible rows, and set cover lists at most "
+            f"{MAX_ROWS:,}; choose another engine or format"
+        )
+    if (entries := rows * comb(problem.width, problem.strength)) > MAX_ENTRIES:
+        raise TooLarge(
+            f"{problem.notation} has {rows:,} possible rows, which hold {entries:,} tuples, and "
+            f"set cover lists at most {MAX_ENTRIES:,}; choose another engine or format"
+        )
+    return rows
+
+
+def coverage(problem: Problem) -> Iterator[Inequality]:
+    """One inequality for each tuple, by column set and then by symbols."""
+    number = 0
+    for chosen in problem.column_sets():
+        for holders in _holders(problem, chosen):
+            yield Inequality(f"t{number}", holders, _NONE, 1)
+            number += 1
+
+
+def programme(problem: Problem, rows: int, symmetry: bool) -> Iterator[Inequality]:
+    """The constraints for a normal problem. The objective is the sum of all the variables."""
+    yield from coverage(problem)
+    yield Inequality("rows", _NONE, np.arange(require_listable(problem)), -rows)
+    if symmetry:
+        yield from _symmetry_breaking(problem)
+
+
+def _symmetry_breaking(problem: Problem) -> Iterator[Inequality]:
+    yield Inequality("zeros", np.array([0]), _NONE, 1)
+    holders = [_holders(problem, [column]) for column in range(problem.width)]
+    for column, level in enumerate(problem.levels):
+        for symbol in range(2, level):
+            before, after = holders[column][symbol - 1 : symbol + 1]
+            yield Inequality(f"s{column}_{symbol}", before, after, 0)
+        if column and problem.levels[column - 1] == level:
+            before, after = holders[column - 1][0], holders[column][0]
+            yield Inequality(
+                f"c{column}", np.setdiff1d(before, after), np.setdiff1d(after, before), 0
+            )
+
+
+def _holders(problem: Problem, columns: Sequence[int]) -> Ints:
+    """For each tuple of these columns, the variables of the rows that hold it."""
+    variables = np.arange(require_listable(problem)).reshape(problem.levels)
+    tuples = prod(problem.levels[column] for column in columns)
+    return np.moveaxis(variables, columns, range(len(columns))).reshape(tuples, -1)
+
+
+def array_of(problem: Problem, chosen: Sequence[int]) -> Array:
+    """The rows of these variables, with the columns of a problem that need not be normal."""
+    cells = np.array(
+        np.unravel_index(np.array(chosen, np.int64), problem.normal.levels), np.int16
+    ).T
+    return Array(problem.normal, cells, "set cover").restored(problem)
+
+
+def export(problem: Problem, rows: int, format: str, symmetry: bool) -> bytes:
+    if format not in FORMATS:
+        raise InputError(f"set cover has no format {format!r}; choose from {', '.join(FORMATS)}")
+    write = _lp_lines if format == "lp" else _mps_lines
+    count = require_listable(problem.normal)
+    lines = write(count, list(programme(problem.normal, rows, symmetry)))
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def variable_map(problem: Problem, rows: int) -> dict[str, object]:
+    """The row, by value name, that each variable stands for."""
+    every = array_of(problem, range(require_listable(problem.normal)))
+    return {"columns": every.columns, "rows": {f"x{i}": row for i, row in enumerate(every.rows)}}
+
+
+def decode(problem: Problem, rows: int, solution_text: str) -> Array:
+    """The rows that a solver's report sets to 1. Whether they cover is left to the verifier."""
+    if re.search(
+        r"(?im)^(\w+ )?infeasible\b|^(solution )?status:.*(infeasible|empty)", solution_text
+    ):
+        raise InputError("the solver reports no solution, so there is no array to decode")
+    pattern = r"\bx(\d{1,9})[ \t*]+(-?\d+\.?\d*(?:[eE][-+]?\d+)?)"
+    values = {int(i): float(value) for i, value in re.findall(pattern, solution_text)}
+    if not values:
+        raise InputError("the solution names no variable; it needs lines such as `x12 1`")
+    if max(values) >= require_listable(problem.normal):
+        raise InputError(
+            f"{problem.notation} has no variable x{max(values)}; is it this problem's?"
+        )
+    for i, value in values.items():
+        if min(abs(value), abs(value - 1)) > 1e-4:
+            raise InputError(f"x{i} is {value}, and not 0 or 1; solve it as an integer programme")
+    chosen = sorted(i for i, value in values.items() if value > 0.5)
+    if len(chosen) > rows:
+        raise InputError(f"the solution has {len(chosen)} rows, above the {rows} asked for")
+    return array_of(problem, chosen)
+
+
+def _lp_lines(count: int, inequalities: list[Inequality]) -> Iterator[str]:
+    yield "Minimize"
+    yield _wrapped(["size:", *(f"+ x{i}" for i in range(count))])
+    yield "Subject To"
+    for inequality in inequalities:
+        terms = (f"{'+' if sign > 0 else '-'} x{i}" for i, sign in inequality.terms())
+        yield _wrapped([f"{inequality.name}:", *terms, f">= {inequality.least}"])
+    yield "Binary"
+    yield _wrapped([f"x{i}" for i in range(count)])
+    yield "End"
+
+
+def _wrapped(terms: list[str]) -> str:
+    starts = range(0, len(terms), _TERMS_IN_A_LINE)
+    return "\n".join(" " + " ".join(terms[i : i + _TERMS_IN_A_LINE]) for i in starts)
+
+
+def _mps_lines(count: int, inequalities: list[Inequality]) -> Iterator[str]:
+    """The fields stand in the fixed columns, so this is both fixed and free MPS."""
+    entries = [[f"{'size':8}  1"] for _ in range(count)]
+    for inequality in inequalities:
+        texts = {sign: f"{inequality.name:8}  {sign}" for sign in (1, -1)}
+        for i, sign in inequality.terms():
+            entries[i].append(texts[sign])
+    yield from ("NAME          COVER", "ROWS", " N  size")
+    yield from (f" G  {inequality.name}" for inequality in inequalities)
+    yield "COLUMNS"
+    yield from (f"    x{i:<7}  {entry}" for i in range(count) for entry in entries[i])
+    yield "RHS"
+    yield from (f"    RHS       {each.name:8}  {each.least}" for each in inequalities)
+    yield "BOUNDS"
+    yield from (f" BV BOUND     x{i}" for i in range(count))
+    yield "ENDATA"
