@@ -91,7 +91,7 @@ def _lines(found: "Localization") -> Iterator[str]:
         label, values = "fault" if suspect.located else "suspect", _spelled(suspect.values)
         yield f"{label}: {values or 'every row'}  (in {suspect.failing:,} failing row(s))"
         if suspect.implied:
-            yield f"    no legal row can tell it from the same with any of {_spelled(suspect.implied)}"
+            yield f"    no legal row tells it from the same with any of {_spelled(suspect.implied)}"
     if len(found.suspects) > _SHOWN:
         yield f"and {len(found.suspects) - _SHOWN:,} more, which --json lists"
     yield f"{found.status}: {found.passed.count(False):,} of {len(found.passed):,} row(s) failed"

@@ -8,14 +8,14 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from simpleeval import EvalWithCompoundTypes
+from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes
 
 from exactca.model.errors import InputError
 
 STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 CONSTANTS = {"true": True, "false": False, "null": None, "True": True, "False": False, "None": None}
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    function.__name__: function  # type: ignore[misc]
+    function.__name__: function
     for function in (abs, all, any, bool, float, int, len, max, min, round, sorted, str, sum)
 } | {"list": list, "set": set, "tuple": tuple, "dict": dict}
 
@@ -24,7 +24,7 @@ _SPELLING = re.compile(rf"\bthis'|{STRING}|&&|\|\||!(?!=)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+][0-9]+)?")
 _KNOWN = tuple(EvalWithCompoundTypes().nodes)
 
-Evaluate = Callable[[Mapping[str, Any]], Any]
+Evaluate = Callable[[Mapping[Any, Any]], Any]
 
 
 def parse(text: str, place: str) -> ast.expr:
@@ -45,15 +45,40 @@ def parse(text: str, place: str) -> ast.expr:
     return tree  # type: ignore[no-any-return]
 
 
-def evaluator(tree: ast.expr, functions: Mapping[str, Callable[..., Any]] = FUNCTIONS) -> Evaluate:
-    """The function from the values of names to the value of `tree`. It serves one thread."""
-    walker, text = EvalWithCompoundTypes(functions=dict(functions)), ast.unparse(tree)
+def evaluate(
+    tree: ast.expr, names: Mapping[str, Any], functions: Mapping[str, Callable[..., Any]]
+) -> Any:
+    walker = EvalWithCompoundTypes(functions={**functions, **FUNCTIONS}, names=names)
+    return walker.eval(ast.unparse(tree), tree)
 
-    def evaluate(names: Mapping[str, Any]) -> Any:
-        walker.names = names
+
+def prepared(tree: ast.expr, leaves: Mapping[str, Evaluate]) -> Evaluate:
+    """The function that evaluates `tree`, where `leaves` give the values of its names.
+
+    A rule is judged millions of times, so simpleeval's operators are looked up once, here.
+    """
+    match tree:
+        case ast.Constant(value):
+            return lambda _: value
+        case ast.Name(name) if name in leaves:
+            return leaves[name]
+        case ast.BoolOp(ast.And() | ast.Or() as op, [head, *tail]):
+            a = prepared(head, leaves)
+            b = prepared(ast.BoolOp(op, tail) if tail[1:] else tail[0], leaves)
+            both = isinstance(op, ast.And)
+            return (lambda x: a(x) and b(x)) if both else (lambda x: a(x) or b(x))
+        case ast.BinOp(left, sign, right) | ast.Compare(left, [sign], [right]):
+            a, b = prepared(left, leaves), prepared(right, leaves)
+            if apply := DEFAULT_OPERATORS.get(type(sign)):
+                return lambda x: apply(a(x), b(x))
+    walker, text = EvalWithCompoundTypes(functions=dict(FUNCTIONS)), ast.unparse(tree)
+    used = names_in(tree) & leaves.keys()
+
+    def walk(x: Mapping[str, Any]) -> Any:
+        walker.names = {name: leaves[name](x) for name in used}
         return walker.eval(text, tree)
 
-    return evaluate
+    return walk
 
 
 def names_in(*trees: ast.expr) -> set[str]:

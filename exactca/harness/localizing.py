@@ -56,9 +56,9 @@ def localize(
 ) -> Localization:
     """The suspect interactions, and the rows that tell them apart.
 
-    `rows` is an array with `passed` beside it, or a table with a result column. `test` is a function
-    from a row to whether it passes, or a command; with it, up to `max_rows` further rows are run.
-    `time_limit` is for each run of a command.
+    `rows` is an array with `passed` beside it, or a table with a result column. `test` is a
+    command, or a function from a row to whether it passes; with it, up to `max_rows` further rows
+    are run. `time_limit` is for each run of a command.
     """
     if tree:
         require_trees()
@@ -79,7 +79,7 @@ def localize(
             raise Interrupted(
                 _conclude(problem, results, waiting, max_rows, False, remarks)
             ) from None
-    return _conclude(problem, results, waiting, max_rows or 1, tree, remarks)
+    return _conclude(problem, results, waiting, max_rows, tree, remarks)
 
 
 def _given(
@@ -118,8 +118,8 @@ def _loop(
     for verdict, row in {verdict: row for row, verdict in results}.items():
         if passes(row) != verdict:
             raise InputError(
-                f"the row {_named(problem, row)} is marked {'pass' if verdict else 'fail'}, but the "
-                "test says otherwise; a command must exit with 0 exactly when the row passes"
+                f"the test does not {'pass' if verdict else 'fail'} {_named(problem, row)}, as "
+                "the results say; a command must exit with 0 exactly when the row passes"
             )
     while waiting:
         results.append((waiting[0], passes(waiting[0])))

@@ -15,10 +15,11 @@ Log = FilePath | Iterable[Mapping[str, Any]]
 Entry = tuple[int, dict[str, Any], Any]  # a line, its fields, and a small form to keep of them
 
 
-def read_log(log: Log) -> Iterator[Entry]:
+def read_log(log: Log, wanted: set[str]) -> Iterator[Entry]:
+    """A table's header may spell the `wanted` fields in another letter case."""
     if isinstance(log, Iterable) and not isinstance(log, str):
         return ((line, dict(event), dict(event)) for line, event in enumerate(log, 1))
-    return _rows(log) if Path(log).suffix.lower() in (".csv", ".tsv") else _lines(log)
+    return _rows(log, wanted) if Path(log).suffix.lower() in (".csv", ".tsv") else _lines(log)
 
 
 def restored(kept: Any) -> dict[str, Any]:
@@ -31,11 +32,12 @@ def write_log(events: Iterable[Mapping[str, Any]], path: FilePath) -> None:
 
 
 def _lines(path: FilePath) -> Iterator[Entry]:
+    decode = json.JSONDecoder().decode
     try:
         with open(path, encoding="utf-8-sig") as file:
             for line, text in enumerate(file, 1):
                 try:
-                    fields = json.loads(text)
+                    fields = decode(text)
                 except (ValueError, RecursionError):
                     fields = None
                 if type(fields) is dict:
@@ -51,12 +53,16 @@ def _lines(path: FilePath) -> Iterator[Entry]:
         raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
 
 
-def _rows(path: FilePath) -> Iterator[Entry]:
+def _rows(path: FilePath, wanted: set[str]) -> Iterator[Entry]:
     table, value = read_table(path), lru_cache(4096)(literal)
-    if len(set(table.header)) < len(table.header):
+    absent = {name.casefold(): name for name in wanted - {*table.header}}
+    header = [
+        name if name in wanted else absent.get(name.casefold(), name) for name in table.header
+    ]
+    if len(set(header)) < len(header):
         raise InputError(f"{path}: two columns have the same name; give each its own")
     for place, row in zip(table.places[1:], table.rows, strict=True):
         if row == table.header:
             raise InputError(f"{path}, {place}: the header comes again; remove it")
-        fields = {name: value(cell) for name, cell in zip(table.header, row, strict=True) if cell}
+        fields = {name: value(cell) for name, cell in zip(header, row, strict=True) if cell}
         yield int(place.split()[1]), fields, fields

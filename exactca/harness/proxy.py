@@ -8,7 +8,7 @@ from copy import deepcopy
 from functools import partial
 from typing import Any, NoReturn
 
-from exactca.harness.expressions import FUNCTIONS, evaluator
+from exactca.harness.expressions import evaluate
 from exactca.harness.plan import Clause, Component, Failure, Kind
 
 TESTER = "the test case"
@@ -57,7 +57,7 @@ class Checker:
         stack.append(self)
         try:
             result = function(*args, **kwargs)
-        except Exception as error:
+        except BaseException as error:  # a Breach too may leave this component half done
             vars(error).setdefault("_raised_by", name)
             self._report("raise", name, method, {"error": type(error).__name__})
             if outermost:
@@ -119,7 +119,7 @@ class Checker:
         self._calls.judging = True
         try:
             scope = _Scope({"self": self.target, "this": self.target, **names})
-            return evaluator(tree, methods | FUNCTIONS)(scope)
+            return evaluate(tree, scope, methods)
         finally:
             self._calls.judging = False
 

@@ -87,6 +87,7 @@ def run(
         for suite in plan.suites:
             runner.run(suite)
     except KeyboardInterrupt:
+        runner.remarks.append("interrupted: the other cases did not run")
         raise Interrupted(runner.report()) from None
     finally:
         if log is not None and runner.cases:
@@ -101,7 +102,7 @@ class _Runner:
         self._plan, self._seconds, self._keep_events = plan, seconds, keep_events
         self._methods: Counter[str] = Counter()
         self._clauses: Counter[tuple[str, int, bool]] = Counter()
-        self._remarks: list[str] = []
+        self.remarks: list[str] = []
         self._traces = 0
 
     def run(self, suite: Suite) -> None:
@@ -120,12 +121,12 @@ class _Runner:
             for i, c in enumerate(component.clauses):
                 held, broken = self._clauses[name, i, True], self._clauses[name, i, False]
                 clauses.append(ClauseResult(name, c.method, c.kind, c.text, held + broken, broken))
-        return RunReport(tuple(self.cases), dict(self._methods), tuple(clauses), (*self._remarks,))
+        return RunReport(tuple(self.cases), dict(self._methods), tuple(clauses), (*self.remarks,))
 
     def _run_case(self, suite: Suite, case: Case, session: "_Session") -> None:
         if not session.child and not session.failure:
             if session.trace and not case.alone:
-                self._remarks.append(f"{suite.name}: fresh components were made for {case.name}")
+                self.remarks.append(f"{suite.name}: fresh components were made for {case.name}")
             self._traces += 1
             session.start(f"{suite.name} #{self._traces}")
             request = replace(self._plan, suites=()), suite.start

@@ -18,7 +18,10 @@ from exactca.model.problem import Problem
 Cell = tuple[int, int]  # a column and a symbol
 Interaction = frozenset[Cell]  # a row is the interaction of all the columns
 
-CONFIRMATIONS = 4  # failing rows of its own that a fault needs; two may agree by chance
+# A few failing rows may agree by chance. So a fault needs this many of its own, and more, up to
+# the second figure, until it has failed beside every value of the other columns.
+CONFIRMATIONS = 4
+MOST_CONFIRMATIONS = 30
 MAX_CANDIDATES = 5_000_000
 
 
@@ -83,17 +86,20 @@ class Evidence:
         """The untried rows that could change this lead. With none left, its core is a fault."""
         core = lead.core
         others = [other.core for other in self.leads if other is not lead]
-        own = [row for row in lead.rows if not any(other <= row for other in others)]
-        if len(own) < CONFIRMATIONS:  # is the core enough, among quite other values?
-            seen = Counter(chain(*lead.rows))
-            if row := further_row(self.problem, core, [*others, *self.tested], seen):
-                yield row
         for cell in sorted(core):  # is each of its values needed?
             if not self.cleared(rest := core - {cell}):
                 nearest = max(self.passing, key=lambda row: len(row & rest), default=frozenset())
                 safe = dict.fromkeys(nearest, -1)
-                if row := further_row(self.problem, rest, [core, *others, *self.tested], safe):
+                avoid = [core, *self.tested]
+                row = further_row(self.problem, rest, avoid + others, safe)
+                if row := row or further_row(self.problem, rest, avoid, safe):
                     yield row
+        own = [row for row in lead.rows if not any(other <= row for other in others)]
+        if len(own) < MOST_CONFIRMATIONS:  # is the core enough, among quite other values?
+            seen = Counter(chain(*own))
+            row = further_row(self.problem, core, [*others, *self.tested], seen)
+            if row and (len(own) < CONFIRMATIONS or not row <= seen.keys()):
+                yield row
 
     def implied(self, core: Interaction) -> Interaction:
         """The values of `core` that every legal row with its other values has as well."""
@@ -121,6 +127,9 @@ class Evidence:
             core = left[0]
             for row in sorted(left, key=lambda row: -len(row & left[0])):
                 if not self.cleared(core & row):
+                    core &= row
+            for row in self.failing:  # a row of an earlier lead may show a needless value too
+                if len(core - row) == 1 and not self.cleared(core & row):
                     core &= row
             yield Lead(core, tuple(row for row in left if core <= row))
             left = [row for row in left if not core <= row]

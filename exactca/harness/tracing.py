@@ -1,7 +1,9 @@
 """`trace`: checks event logs against rules."""
 
+import gc
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -57,7 +59,8 @@ def trace(
     for number, log in enumerate(logs, 1):
         source = os.fspath(log) if isinstance(log, str | os.PathLike) else f"log {number}"
         sweep = _Sweep(parsed, source, event_field, trace_field)
-        sweep.read(log)
+        with _no_collection():
+            sweep.read(log)
         traces, events = traces + len(sweep.traces), events + sweep.events
         shapes.update(sweep.handlers)
         remarks += [] if sweep.events else [f"{source} has no events"]
@@ -85,7 +88,7 @@ class _Sweep:
     def __init__(self, rules: Sequence[Rule], source: str, event_field: str, trace_field: str):
         self.events = 0
         self.traces: set[Any] = set()
-        self.handlers: dict[Shape, list[tuple[Handler, Watch | None]]] = {}
+        self.handlers: dict[Shape, list[tuple[Handler, Watch | None]] | None] = {}
         self._source, self._event_field, self._trace_field = source, event_field, trace_field
         tallies: dict[str, Tally] = {}
         self.watches = [Watch(rule, tallies) for rule in rules]
@@ -96,7 +99,8 @@ class _Sweep:
         ]
 
     def read(self, log: Log) -> None:
-        for line, fields, kept in read_log(log):
+        wanted = {self._event_field, self._trace_field}.union(*(p.fields for p, *_ in self._steps))
+        for line, fields, kept in read_log(log, wanted):
             name, key = fields.get(self._event_field), fields.get(self._trace_field)
             if name is None or isinstance(name, list | dict) or isinstance(key, list | dict):
                 raise InputError(
@@ -109,6 +113,9 @@ class _Sweep:
             self.events += 1
             fields[TRACE] = key
             self._see(name, fields, (line, kept))
+            if self.events.bit_count() == 1:  # ever more seldom, so that it costs next to nothing
+                self._steps = [(p, h, w) for p, h, w in self._steps if not (w and w.settled)]
+                self.handlers = dict.fromkeys(self.handlers)
         if not self.traces:
             self._start(None)
         for watch in self.watches:
@@ -147,13 +154,31 @@ class _Sweep:
         )
 
 
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """A sweep keeps many small objects and makes no cycles, so collecting would only cost time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 def _fits(pattern: Pattern, shape: Shape) -> bool:
     return pattern.takes(str(shape[0])) and pattern.fields <= {*shape[1:]}
 
 
 def _unmatched(rules: Sequence[Rule], shapes: set[Shape]) -> Iterator[str]:
     """A misspelt name or field would otherwise pass in silence."""
+    unread = shapes
     for rule in rules:
         for pattern in (rule.first, rule.second, *(p for _, p in rule.lookups.values())):
-            if not any(_fits(pattern, shape) for shape in shapes):
+            matched = {shape for shape in shapes if _fits(pattern, shape)}
+            unread = unread - matched
+            if not matched:
                 yield f"rule {rule.name}: no event has the name and fields of {pattern.text}"
+    if names := sorted({repr(shape[0]) for shape in unread if shape[0] != START}):
+        more = ", ..." if names[EXAMPLES:] else ""
+        yield f"no rule speaks of some events named {', '.join(names[:EXAMPLES])}{more}"

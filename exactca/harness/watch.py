@@ -6,12 +6,12 @@ is kept. Where it only asks for a larger or a smaller value, the largest or smal
 """
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from math import nan
 from operator import itemgetter
 from typing import Any
 
-from exactca.harness.expressions import Evaluate, evaluator, names_in
+from exactca.harness.expressions import Evaluate, names_in, prepared
 from exactca.harness.rules import Pattern, Rule
 from exactca.model.errors import TooLarge
 
@@ -69,26 +69,29 @@ class Watch:
         known = [part for part in rule.parts if self._uses(part) <= self._of_first.keys()]
         early = [p for p in known if rule.kind == "must" or not names_in(p) & rule.lookups.keys()]
         late = [part for part in rule.parts if part not in early]
-        self._early, self._late = self._all(early), self._all(late)
-        self._at_risk = self._all([part for part in known if part in late])
         self._own = sorted(self._uses(*late) - self._of_second.keys())
+        self._own_fields = [self._of_first[name] for name in self._own]
+        self._early = self._all(early, self._of_first)
+        self._at_risk = self._all([part for part in known if part in late], self._of_first)
+        self._late = self._all(late, self._of_second | {n: i for i, n in enumerate(self._own)})
         self._rank, self._largest = self._ranking(late)
+
+    @property
+    def settled(self) -> bool:
+        """Can no later event change the verdict?"""
+        return self.rule.kind == "always" and bool(self.cover)
 
     def first(self, fields: Fields, stamp: Stamp) -> None:
         kind = self.rule.kind
-        if self.cover and kind == "always":
+        if self._early and not self._early(fields):
             return
+        if not self.cover and kind == "never" and (not self._at_risk or self._at_risk(fields)):
+            self.cover = (stamp,)
         rank: Any = 0
         own: tuple[Any, ...] = ()
-        if self._early or self._own or not self.cover:
-            names = {name: fields[field] for name, field in self._of_first.items()}
-            if self._early and not self._early(names):
-                return
-            if kind == "never" and not self.cover and (not self._at_risk or self._at_risk(names)):
-                self.cover = (stamp,)
-            if self._own:
-                own = tuple([names[name] for name in self._own])
-                rank = self._rank(names) if self._rank else nan
+        if self._own:
+            own = tuple(map(fields.__getitem__, self._own_fields))
+            rank = self._rank(fields) if self._rank else nan
         key = self._first_key(fields)
         if kind == "must":
             self._others.setdefault(key, {})[stamp[0]] = (rank, own, stamp)
@@ -98,24 +101,22 @@ class Watch:
             self._best[key] = (rank, own, stamp)
 
     def second(self, fields: Fields, stamp: Stamp) -> None:
-        kind = self.rule.kind
-        if self.cover and kind == "always":
-            return
         self._spare_pairs += PAIRS_PER_EVENT
         key = self._second_key(fields)
-        best, others = self._best.get(key), self._others.get(key)
-        if best and self._holds(best, fields):
-            self._pair(best[2], stamp)
-        elif others and kind == "must":
+        if (best := self._best.get(key)) and self._holds(best, fields):
+            return self._pair(best[2], stamp)
+        if not (others := self._others.get(key)):
+            return
+        if self.rule.kind != "must":
+            for first in others.values():
+                if self._holds(first, fields):
+                    return self._pair(first[2], stamp)
+        else:
             for first in [first for first in others.values() if self._holds(first, fields)]:
                 self.cover = self.cover or (first[2], stamp)
                 del others[first[2][0]]
             if not others:
                 del self._others[key]
-        elif others:
-            for first in others.values():
-                if self._holds(first, fields):
-                    return self._pair(first[2], stamp)
 
     def finish(self) -> None:
         """Judges what still waits at the end of the log."""
@@ -124,22 +125,18 @@ class Watch:
             unmet = sorted((first[2] for _, first in waiting), key=itemgetter(0))
             self.violations, self.examples = len(unmet), [(stamp,) for stamp in unmet[:EXAMPLES]]
         elif self.rule.kind == "never" and self._at_risk and not self.cover:
+            kept = [self._of_first[name] for name in self._shared + self._own]
             for key, (_, own, stamp) in (*self._best.items(), *waiting):
                 values = (*key, *own) if len(self._shared) > 1 else (key, *own)
-                if self._at_risk(dict(zip(self._shared + self._own, values, strict=True))):
+                if self._at_risk(dict(zip(kept, values, strict=True))):
                     self.cover = (stamp,)
                     return
 
     def _holds(self, first: First, fields: Fields) -> bool:
-        if not self._late:
-            return True
-        names = {name: fields[field] for name, field in self._of_second.items()}
-        if self._own:
-            names.update(zip(self._own, first[1], strict=True))
-        if self._late(names):
+        if not self._late or self._late(dict(enumerate(first[1])) | fields if first[1] else fields):
             return True
         self._spare_pairs -= 1
-        if self._spare_pairs < 0:
+        if self._spare_pairs < 0 and not self.settled:
             raise TooLarge(
                 f"rule {self.rule.name} compares each event with more than {PAIRS_PER_EVENT} "
                 "earlier ones; link its two events by a shared variable, or by one comparison "
@@ -149,7 +146,7 @@ class Watch:
 
     def _pair(self, first: Stamp, second: Stamp) -> None:
         if self.rule.kind == "always":
-            self.cover = (first, second)
+            self.cover = self.cover or (first, second)
             return
         self.violations += 1
         if len(self.examples) < EXAMPLES:
@@ -169,11 +166,11 @@ class Watch:
             case [ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE() as op], [right])]:
                 rising = isinstance(op, ast.Gt | ast.GtE)
                 for side, other, largest in ((left, right, rising), (right, left, not rising)):
-                    if self._settled(side) and not self._uses(other) & {*self._own}:
-                        return self._all([side]), largest
+                    if self._fixed(side) and not self._uses(other) & {*self._own}:
+                        return self._all([side], self._of_first), largest
         return None, False
 
-    def _settled(self, side: ast.expr) -> bool:
+    def _fixed(self, side: ast.expr) -> bool:
         """Does the first event fix this value? A position, once there is one, never changes."""
         lookups = [
             self.rule.lookups[name][0] for name in names_in(side) if name in self.rule.lookups
@@ -181,27 +178,23 @@ class Watch:
         fixed = not lookups or (lookups == ["position"] and isinstance(side, ast.Name))
         return fixed and self._uses(side) <= self._of_first.keys()
 
-    def _all(self, parts: list[ast.expr]) -> Evaluate | None:
-        """The function that joins these parts with `and`; None when there are none."""
+    def _all(self, parts: list[ast.expr], homes: Mapping[str, str | int]) -> Evaluate | None:
+        """These parts joined with `and`, if any. `homes` has the field of each variable."""
         if not parts:
             return None
-        evaluate = evaluator(parts[0] if len(parts) == 1 else ast.BoolOp(ast.And(), parts))
-        lookups = []
-        for name in names_in(*parts) & self.rule.lookups.keys():
-            function, pattern = self.rule.lookups[name]
-            alike = f"{function} {pattern.name} {pattern.values} {[*pattern.variables]}"
-            tally = self._tallies.setdefault(
-                f"{alike} {sorted(pattern.fields)}", Tally(function, pattern)
-            )
-            key = itemgetter(TRACE, *pattern.variables.values())
-            lookups.append((name, tally.table.get, key, 0 if function == "count" else nan))
+        names = self._uses(*parts) | (names_in(*parts) & self.rule.lookups.keys())
+        leaves = {name: self._leaf(name, homes) for name in names}
+        return prepared(ast.BoolOp(ast.And(), parts) if parts[1:] else parts[0], leaves)
 
-        def value(names: Any) -> Any:
-            for name, look, key, default in lookups:
-                names[name] = look(key(names), default)
-            return evaluate(names)
-
-        return value
+    def _leaf(self, name: str, homes: Mapping[str, str | int]) -> Evaluate:
+        if name not in self.rule.lookups:
+            return itemgetter(homes[name])
+        function, pattern = self.rule.lookups[name]
+        alike = (function, pattern.name, pattern.values, [*pattern.variables], pattern.fields)
+        look = self._tallies.setdefault(repr(alike), Tally(function, pattern)).table.get
+        key = itemgetter(TRACE, *(homes[variable] for variable in pattern.variables.values()))
+        default = 0 if function == "count" else nan
+        return lambda fields: look(key(fields), default)
 
 
 def guarded(pattern: Pattern, handler: Handler, twins: bool = True) -> Handler:

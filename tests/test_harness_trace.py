@@ -1,0 +1,265 @@
+import json
+import random
+import runpy
+import threading
+from math import nan
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+import exactca
+from exactca.cli.main import app
+from exactca.harness import watch
+
+STORE = Path(__file__).parents[1] / "examples" / "store"
+example = runpy.run_path(str(STORE / "store.py"))
+
+
+@pytest.fixture
+def check(tmp_path):
+    def check(rules, *logs):
+        (tmp_path / "rules").write_text(rules)
+        return exactca.trace(tmp_path / "rules", *logs)
+
+    return check
+
+
+def named(words):
+    return [{"event": word} for word in words.split()]
+
+
+def lines(rule):
+    return [[event.line for event in events] for events in rule.examples]
+
+
+class NeverWaitsForItems(example["Store"]):
+    def has_items(self):
+        return True
+
+
+class NeverWaitsForRoom(example["Store"]):
+    def has_room(self):
+        return True
+
+
+class ReadsOutsideTheLock(example["Store"]):
+    def __init__(self):
+        super().__init__()
+        self.race = threading.Barrier(2)  # makes sure that the two consumers meet
+
+    def get(self, consumer):
+        maker, item = self.slots[self.head]
+        self.race.wait()
+        with self.changed:
+            self.changed.wait_for(self.has_items)
+            self.head = (self.head + 1) % len(self.slots)
+            self.note(-1, event="consume", by=consumer, maker=maker, item=item)
+
+
+class PutOverwrites(example["Store"]):
+    def note(self, change, **event):
+        self.tail %= len(self.slots) - 1
+        super().note(change, **event)
+
+
+class GetGoesBackwards(example["Store"]):
+    def note(self, change, **event):
+        if change < 0:
+            self.head = (self.head - 2) % len(self.slots)
+        super().note(change, **event)
+
+
+def drive(store, pairs):
+    """One side runs until the store should stop it, and only then does the other start."""
+    early, late = example["workers"](store, pairs, items=12)
+    if isinstance(store, NeverWaitsForItems):
+        early, late = late, early
+    for thread in early:
+        thread.start()
+    with store.changed:
+        wanted = 7 if isinstance(store, NeverWaitsForRoom) else 6
+        assert store.changed.wait_for(lambda: len(store.events) >= wanted, timeout=60)
+    for thread in late:
+        thread.start()
+    for thread in early + late:
+        thread.join()
+    return exactca.trace(STORE / "store.rules", store.events)
+
+
+@pytest.mark.parametrize("pairs", [1, 2, 10, 100])
+def test_the_correct_store_breaks_no_rule(pairs):
+    report = drive(example["Store"](), pairs)
+    assert report.passed and len(report.rules) == 12 and report.events == 24 * pairs
+    if pairs == 1:
+        assert {rule.status for rule in report.rules[:4] + report.rules[5:]} == {"covered"}
+
+
+@pytest.mark.parametrize(
+    ("faulty", "pairs", "rule"),
+    [
+        (NeverWaitsForItems, 2, "B2"),
+        (NeverWaitsForRoom, 2, "B6"),
+        (ReadsOutsideTheLock, 2, "B10"),
+        (PutOverwrites, 2, "B3"),
+        (GetGoesBackwards, 1, "B12"),
+    ],
+)
+def test_each_planted_fault_violates_a_rule(faulty, pairs, rule):
+    assert rule in [r.name for r in drive(faulty(), pairs).rules if r.status == "violated"]
+
+
+def count(past, name, k=None):
+    return sum(e["event"] == name and k in (None, e["k"]) for e in past)
+
+
+def position(past, v):
+    return next((e["line"] for e in past if e["event"] == "c" and e["v"] == v), nan)
+
+
+# A condition on a(k=k, v=i) -> b(k=k, v=j), in the rules' words and in Python's.
+CONDITIONS = {
+    "i < j": lambda past, k, i, j: i < j,
+    "j + 1 <= i": lambda past, k, i, j: j + 1 <= i,
+    "i != j": lambda past, k, i, j: i != j,
+    "i > 1 && i >= j && j != 2": lambda past, k, i, j: i > 1 and i >= j and j != 2,
+    "abs(i - j) == 2 or not i": lambda past, k, i, j: abs(i - j) == 2 or not i,
+    "i - j > 0": lambda past, k, i, j: i > j,
+    "count(c(k=i)) > j": lambda past, k, i, j: count(past, "c", i) > j,
+    "i > j + count(b(k=k))": lambda past, k, i, j: i > j + count(past, "b", k),
+    "position(c(v=j)) < position(c(v=i))": lambda p, k, i, j: position(p, j) < position(p, i),
+    "position(c(v=j)) > position(c(v=i))": lambda p, k, i, j: position(p, j) > position(p, i),
+}
+
+
+@pytest.mark.parametrize("condition", CONDITIONS)
+def test_verdicts_agree_with_trying_every_pair(check, condition):
+    rng, holds = random.Random(condition), CONDITIONS[condition]
+    rule = f" a(k=k, v=i) -> b(k=k, v=j) if {condition}\n"
+    for _ in range(40):
+        log = [
+            {"event": rng.choice("abc"), "k": rng.randrange(2), "v": rng.randrange(4)}
+            | {"line": line, "trace": rng.random() < 0.2}
+            for line in range(1, rng.randrange(2, 30))
+        ]
+        pairs = set()
+        for b in (e for e in log if e["event"] == "b"):
+            past = [e for e in log[: b["line"] - 1] if e["trace"] == b["trace"]]
+            for a in (e for e in past if e["event"] == "a" and e["k"] == b["k"]):
+                if holds(past, a["k"], a["v"], b["v"]):
+                    pairs.add((a["line"], b["line"]))
+        never, always, must = check(f"never{rule}always{rule}must{rule}", log).rules
+        assert never.violations == len({b for _, b in pairs})
+        assert not pairs or {tuple(pair) for pair in lines(never) + lines(always)} <= pairs
+        assert (always.status == "covered") == bool(pairs)
+        owed = [e for e in log if e["event"] == "a" and (e["v"] > 1 or "i > 1" not in condition)]
+        assert must.violations == len({e["line"] for e in owed} - {a for a, _ in pairs})
+
+
+def test_the_work_for_each_event_does_not_grow(monkeypatch):
+    events = runpy.run_path(str(STORE.parents[1] / "benchmarks" / "trace_log.py"))["events"]
+    holds, pairs = watch.Watch._holds, []
+    monkeypatch.setattr(watch.Watch, "_holds", lambda *a: pairs.append(1) or holds(*a))
+    report = exactca.trace(STORE / "store.rules", events(10_000))
+    assert {rule.status for rule in report.rules} == {"covered"} and len(pairs) < 3 * 10_000
+
+
+def test_a_rule_that_needs_all_pairs_is_refused(check, monkeypatch):
+    monkeypatch.setattr(watch, "SPARE_PAIRS", 0)
+    with pytest.raises(exactca.InputError, match="shared variable"):
+        check("never a(t=t) -> a(t=u) if t - u > 5", [{"event": "a", "t": t} for t in range(500)])
+
+
+def test_must_applies_when_its_condition_holds_at_the_first_event(check):
+    [rule] = check("must ask -> reply if count(stop) == 0", named("ask reply ask stop ask")).rules
+    assert lines(rule) == [[3]]
+
+
+def test_never_is_covered_only_if_it_was_at_risk(check):
+    rule = "never login -> write if count(logout) > 0"
+    logs = ["login write", "login logout", "login logout write"]
+    statuses = [check(rule, named(log)).rules[0].status for log in logs]
+    assert statuses == ["not covered", "covered", "violated"]
+
+
+def test_logs_are_separate_traces(check):
+    report = check("must ^ -> a\nnever a -> b\nalways b -> *", named("a"), named("b c"), [])
+    assert [(r.status, r.violations) for r in report.rules] == [
+        ("violated", 2),
+        ("covered", 0),
+        ("covered", 0),
+    ]
+    assert report.traces == 3 and report.remarks == ("log 3 has no events",)
+    assert "named 'A'" in check("must a -> b", named("A a b")).remarks[0]
+
+
+def test_wildcards_values_and_twin_fields(check):
+    log = [
+        {"event": "db.move", "from": 1, "to": 2, "why": "a # b"},
+        {"event": "db.move", "from": 3, "to": 3, "why": "a # b"},
+        {"event": "user-out"},
+        {"event": "user-out", "id": None},
+    ]
+    report = check(
+        'never db.*(from=x, to=x, why="a # b") → user-out(id=*)  # why\nmust x -> y', log
+    )
+    assert lines(report.rules[0]) == [[2, 4]]
+    assert "rule line 2: no event has the name and fields of x" in report.remarks
+
+
+@pytest.mark.parametrize(
+    ("rules", "chains"),
+    [
+        ("A: must a(x=i) -> b(x=i)\nN: never a(x=j) -> b(x=j)", [("A",)]),
+        ("A: always a(x=1) -> b if count(c) > 1\nN: never a -> * if true", [("A",)]),
+        ("A: always a -> b if count(c) > 1\nN: never a -> b if count( c )>1", [("A",)]),
+        (
+            "A: must a(x=i) -> b(x=i)\nB: must b(x=j) -> c(y=j)\nN: never a(x=k) -> c(y=k)",
+            [("A", "B")],
+        ),
+        ("A: must a(x=i) -> b(x=i)\nB: must b -> c(y=*)\nN: never a(x=k) -> c(y=k)", []),
+        ("A: always a -> a\nN: never a(x=i) -> a(x=i)", []),
+        ("A: always a -> b if count(c) > 1\nN: never a -> b if count(d) > 1", []),
+        ("A: must a -> b\nN: never b -> a", []),
+    ],
+)
+def test_contradictions(check, rules, chains):
+    report = check(rules)
+    assert [c.chain for c in report.contradictions] == chains and report.passed == (not chains)
+
+
+@pytest.mark.parametrize(
+    ("rules", "cause"),
+    [
+        ("", "no rules"),
+        ("sometimes a -> b", "line 1.*not a rule"),
+        ("never a(user=admin) -> b", "used only once"),
+        ("never a -> b if n > 1", "neither event gives n"),
+        ("never a -> ^", "only come first"),
+        ("never a(1) -> b", "field=value"),
+        ("never a(x=i) -> b if i = 1", "== for equality"),
+        ("never a(x=i) -> b if i.__class__", "private"),
+        ("never a -> b if eval('1')", "neither event gives eval"),
+        ("never a -> b if (lambda: 1)()", "Lambda"),
+        ("R: must a -> b\nR: must a -> b", "another rule"),
+        ("never a(x=i) -> a if i > 1", "log 1, line 1: rule line 1"),
+    ],
+)
+def test_bad_rules_name_their_cause(check, rules, cause):
+    with pytest.raises(exactca.InputError, match=cause):
+        check(rules, [{"event": "a", "x": "text"}])
+
+
+def test_the_command_reads_csv_and_json_lines(tmp_path):
+    rules, table, log = tmp_path / "rules", tmp_path / "log.csv", tmp_path / "log.jsonl"
+    rules.write_text("must open(f=f, size=n) -> close(f=f) if n > 1")
+    table.write_text("Event;F;size\nopen;007;1.50\nclose;7;\n")
+    log.write_text('{"event": "open", "f": 7, "size": 2}\n\n{"event": "close", "f": 7}\n')
+    result = CliRunner().invoke(app, ["trace", str(rules), str(log), str(table), "--json"])
+    [[event]] = json.loads(result.stdout)["rules"][0]["examples"]
+    assert result.exit_code == 1 and event["line"] == 2
+    assert event["fields"] == {"event": "open", "f": "007", "size": 1.5}
+    assert CliRunner().invoke(app, ["trace", str(rules), str(log)]).exit_code == 0
+    log.write_text('{"event": "open"}\n{"event": "clo')
+    with pytest.raises(exactca.InputError, match=r"line 2.*not a JSON object"):
+        exactca.trace(rules, log)
