@@ -26,6 +26,9 @@ _HOMES = {
     "run": "harness.running",
     "TraceReport": "harness.tracing",
     "trace": "harness.tracing",
+    "Comparison": "report.comparison",
+    "compare": "report.comparing",
+    "write_cactus": "report.cactus",
 }
 
 if TYPE_CHECKING:
@@ -48,6 +51,9 @@ if TYPE_CHECKING:
     from exactca.prove.encoding import encode as encode
     from exactca.prove.verifying import Verification as Verification
     from exactca.prove.verifying import verify as verify
+    from exactca.report.cactus import write_cactus as write_cactus
+    from exactca.report.comparing import compare as compare
+    from exactca.report.comparison import Comparison as Comparison
 else:
     __all__ = sorted(_HOMES)
 

@@ -72,6 +72,7 @@ def test_what_is_inferred_is_said(load):
     assert reading.array.problem.levels == (2, 3)
     assert "differ only in spelling" in reading.remarks[0]
     assert "2^1 3^1 are inferred" in reading.remarks[1]
+    assert "'n/a' once" in load("a,b\n0,0\n1,1\nn/a,1\n", name="a.csv").remarks[0]
     assert "read as a row" in load("on,x\noff,x\non,y\n", name="a.csv").remarks[0]
 
 
@@ -82,6 +83,7 @@ def test_what_is_inferred_is_said(load):
         ("CA(2,2,2,2)\n0 0\n1 2\n", None, "line 3: '2' is no value of c2"),
         ("0 0 1 1\n0 1 0 1\n0 1 1 0\n", BARE, "transposed"),
         ("C op -w\n* * *\n", NAMED, "no column '-v'"),
+        ("a b\n", None, "no rows"),
         ("a a\n0 1\n1 0\n", None, "name of its own"),
         ("a b\nx y\na b\nz w\n", None, "line 3"),
         ("a b c\nx 0 0\ny 0 0\nz 0 0\n", BARE, "holds 3 values"),

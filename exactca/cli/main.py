@@ -6,6 +6,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from exactca import __version__
+from exactca.cli.compare import compare
 from exactca.cli.encode import decode, encode
 from exactca.cli.exits import Exit
 from exactca.cli.localize import localize
@@ -44,6 +45,7 @@ app.command()(decode)
 app.command()(run)
 app.command()(trace)
 app.command()(localize)
+app.command()(compare)
 
 
 def main() -> None:

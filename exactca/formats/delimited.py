@@ -26,13 +26,17 @@ def delimited_text(rows: list[list[str]], delimiter: str) -> str:
 
 def aligned_text(rows: list[list[str]]) -> str:
     special = re.compile(r'^$|[\s",;|]')
-    quoted = [[_quoted(cell, special) for cell in row] for row in rows]
-    widths = [max(map(cell_len, set(column))) for column in zip(*quoted, strict=True)]
+    return in_columns([[_quoted(cell, special) for cell in row] for row in rows])
+
+
+def in_columns(rows: list[list[str]]) -> str:
+    """Pads the cells and quotes none, so this text is for people only."""
+    widths = [max(map(cell_len, set(column))) for column in zip(*rows, strict=True)]
     lines = (
         "  ".join(
             cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
         )
-        for row in quoted
+        for row in rows
     )
     return "".join(line.rstrip() + "\n" for line in lines)
 

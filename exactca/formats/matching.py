@@ -1,6 +1,7 @@
 """From a table of text to an array: which row is the header, and which symbol each cell means."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -35,6 +36,8 @@ class Matcher:
         if self._heading.levels is not None:
             return self.matched(as_problem(self._heading.levels, strength))
         self._find_header()
+        if not self._places:
+            raise InputError(f"{self._place} has a header but no rows")
         columns = tuple(self._seen_column(i) for i in range(len(self._columns)))
         problem = Problem(columns, parse_strength(strength, len(columns)))
         self.remarks.append(
@@ -104,7 +107,8 @@ class Matcher:
         order = [places[0] for places in found]
         if len(set(order)) < len(order) or any(len(places) > 1 for places in found):
             raise InputError(f"{self._place}: two columns have the same name; give each its own")
-        others = [name for i, name in enumerate(self._take_header()) if i not in set(order)]
+        names = self._take_header()
+        others = [names[i] for i in sorted(set(range(len(names))) - set(order))]
         if others:
             self.remarks.append(f"left out, as the model has no such column: {_some(others)}")
         self._columns = [self._columns[i] for i in order]
@@ -148,8 +152,13 @@ class Matcher:
         name, values = self._name(i), self._seen_values(i)
         if not values:
             raise InputError(f"{self._place}: column {name} holds no value; give --model")
-        if len({_loose(str(value)) for value in values}) < len(values):
+        if len({_loose(str(value).removesuffix(".")) for value in values}) < len(values):
             self.remarks.append(f"{name} has values that differ only in spelling: {_some(values)}")
+        strays = [cell for cell in self._columns[i] if not _is_symbol(cell)]
+        if len(strays) == 1 and len(values) > 2:
+            self.remarks.append(
+                f"{name} holds {strays[0]!r} once among numbers; it counts as a value"
+            )
         return Column(
             name, range(len(values)) if values == list(range(len(values))) else tuple(values)
         )
@@ -229,7 +238,7 @@ def _holds_a_value(row: list[str], problem: Problem) -> bool:
 
 
 def _loose(text: str) -> object:
-    text = text.strip()
+    text = unicodedata.normalize("NFKC", text).strip()
     return Decimal(text) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text) else text.casefold()
 
 

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from exactca.formats.levels import parse_levels
 from exactca.formats.tables import Table, parse_table
 from exactca.model.errors import InputError
 
 _NUMBER = r"\d{1,9}"
-_RUNS = rf"(?:{_NUMBER}\^{_NUMBER}\s*)+"
+_RUNS = rf"(?:{_NUMBER}\^{_NUMBER}\b\s*)+"
 _TORRES_JIMENEZ = re.compile(rf"(?P<N>{_NUMBER})\s+{_NUMBER}\s+(?P<runs>{_RUNS})\s(?P<t>{_NUMBER})")
 _NAME = re.compile(
     rf"M?CA\(\s*(?P<N>{_NUMBER})\s*[,;]\s*(?P<t>{_NUMBER})\s*[,;]\s*"
@@ -30,10 +31,11 @@ class Heading:
 def parse_published(text: str, place: str) -> tuple[Table, Heading] | None:
     """The table and its heading, or None for a file with more than symbols under the heading."""
     lines = [line.strip() for line in text.split("\n")]
-    filled = [i for i, line in enumerate(lines) if line and not re.match(r"(C|#)(\s|$)", line)]
+    filled = [i for i, line in enumerate(lines) if line]
+    filled = list(dropwhile(lambda i: re.match(r"[C#](\s|$)", lines[i]), filled))  # comments
     if not filled or not all(_SYMBOLS.fullmatch(lines[i]) for i in filled[1:]):
         return None
-    if re.match(r"C\s", text) and not _TORRES_JIMENEZ.fullmatch(lines[filled[0]]):
+    if re.match(r"\s*C\s", text) and not _TORRES_JIMENEZ.fullmatch(lines[filled[0]]):
         return None  # a header whose first column is called C
     body = {i: re.sub(r"^\[+|\]+,?$", "", lines[i]) for i in filled}
     heading = _heading(body[filled[0]], [body[i] for i in filled[1:]])

@@ -1,0 +1,93 @@
+"""`exactca compare`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+from typer import Argument, Option
+
+from exactca.cli import options
+from exactca.cli.exits import Exit
+from exactca.model.errors import Interrupted
+
+if TYPE_CHECKING:
+    from exactca.report.comparison import Comparison
+    from exactca.report.questions import Question
+    from exactca.report.trial import Measurement
+
+
+def compare(
+    problems: Annotated[
+        list[str] | None, Argument(metavar="[PROBLEM]...", help='Levels, such as 3^8 or "3^1 2^6".')
+    ] = None,
+    rows: Annotated[
+        int | None, Option(metavar="N", help="Rows.  [default: the minimum, and one fewer]")
+    ] = None,
+    strength: options.Strength = None,
+    engine: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="NAME or NAME:key=value,...; repeat it.  [default: all four]"),
+    ] = None,
+    ablation: Annotated[
+        bool, Option("--ablation", help="Add backtracking with each rule off, and with all off.")
+    ] = False,
+    cases: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with the columns N, t, k and v.")
+    ] = None,
+    tier: Annotated[
+        list[str] | None, Option(metavar="T", help="Only the cases of this tier; repeat it.")
+    ] = None,
+    certify: Annotated[bool, Option(help="Back each none with a checked certificate.")] = True,
+    time_limit: options.TimeLimit = 60,
+    memory_limit: Annotated[float, Option(metavar="MB", help="0 for no limit.")] = 4000,
+    jobs: Annotated[int, Option(metavar="J", help="Cores for each run.")] = 1,
+    seed: options.Seed = 0,
+    output: Annotated[
+        list[Path] | None,
+        Option("--output", "-o", metavar="FILE", help="Write the table, by suffix; repeat it."),
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw a cactus plot: .png, .svg or .pdf.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Put the same questions to several engines, and measure each run under the limits."""
+    from exactca.formats.tables import require_format
+    from exactca.report import cactus, comparing
+
+    for path in output or ():
+        require_format(path)
+    if plot is not None:
+        cactus.require_plot(plot)
+    code = Exit.ANSWER
+    try:
+        result = comparing.compare(
+            problems or (),
+            rows,
+            strength=strength,
+            engines=engine or (),
+            ablation=ablation,
+            cases=cases,
+            tiers=tier or (),
+            certify=certify,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            jobs=jobs,
+            seed=seed,
+            progress=_show_progress if sys.stderr.isatty() else None,
+        )
+    except Interrupted as interrupted:
+        result, code = cast("Comparison", interrupted.result), Exit.INTERRUPTED
+    print(result.as_json() if as_json else result, flush=True)
+    for remark in (*result.remarks, *(f"error: {fault}" for fault in result.faults)):
+        print(f"exactca: {remark}", file=sys.stderr)
+    for path in output or ():
+        result.write(path)
+    if plot is not None:
+        cactus.write_cactus(result, plot)
+    raise typer.Exit(Exit.SELF_CHECK if result.faults else code)
+
+
+def _show_progress(question: "Question", engine: str, measured: "Measurement") -> None:
+    print(f"{question.name} {engine}: {measured.answer}, {measured.seconds:.2f} s", file=sys.stderr)

@@ -1,0 +1,164 @@
+"""`compare`: the same questions put to several engines, each in a process of its own."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from exactca.checker.arrays import verified
+from exactca.engines.registry import parse_engine
+from exactca.formats.levels import ProblemLike, Strength, as_problem
+from exactca.model.array import Array
+from exactca.model.errors import InputError, Interrupted, SelfCheckError
+from exactca.model.problem import Problem
+from exactca.report.comparison import Comparison, Run
+from exactca.report.questions import Question, read_cases
+from exactca.report.trial import Answer, Limits, Measurement, Trial, measure
+from exactca.runtime.clock import Clock
+from exactca.runtime.files import FilePath
+
+ENGINES = ("backtrack", "sat", "ilp", "cpsat")
+
+Progress = Callable[[Question, str, Measurement], None]
+
+
+def compare(
+    problems: Sequence[ProblemLike] | Problem | str = (),
+    rows: int | None = None,
+    *,
+    strength: Strength = None,
+    engines: Sequence[str] = (),
+    ablation: bool = False,
+    cases: FilePath | None = None,
+    tiers: Collection[int | str] = (),
+    certify: bool = True,
+    time_limit: float = 60,
+    memory_limit: float = 4000,
+    jobs: int = 1,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Measures each engine on each question; with no `rows`, at the minimum and one below it.
+
+    The limits, in seconds and megabytes, are those of one run. A wrong answer is listed in the
+    result's `faults`. Ctrl-C raises Interrupted, with the runs so far.
+    """
+    listed = [problems] if isinstance(problems, Problem | str) else problems
+    asked = [as_problem(problem, strength) for problem in listed]
+    if tiers and cases is None:
+        raise InputError("a tier picks lines from a file of cases; give --cases too")
+    if not asked and (rows is not None or strength is not None):
+        raise InputError("--rows and -t go with a PROBLEM; a file of cases has its own")
+    questions = [] if rows is None else [Question(problem, rows) for problem in asked]
+    from_file = [] if cases is None else read_cases(cases, tiers)
+    if not asked and not from_file:
+        raise InputError("there is nothing to compare on; give a PROBLEM, or cases with --cases")
+    limits = _limits(time_limit, memory_limit, jobs, seed)
+    contest = _Contest(_engines(engines, ablation), limits, certify, progress)
+    try:
+        for problem in asked if rows is None else ():
+            contest.ask_around_minimum(problem)
+        for question in questions + from_file:
+            contest.ask(question)
+    except KeyboardInterrupt:
+        raise Interrupted(contest.result()) from None
+    return contest.result()
+
+
+def _limits(time_limit: float, memory_limit: float, jobs: int, seed: int) -> Limits:
+    Clock.for_limit(time_limit)
+    if not memory_limit >= 0:
+        raise InputError(f"the memory limit is {memory_limit}; give megabytes, or 0 for no limit")
+    if jobs < 1:
+        raise InputError(f"jobs is {jobs}; give at least 1")
+    return Limits(time_limit, memory_limit, jobs, seed)
+
+
+def _engines(named: Sequence[str], ablation: bool) -> list[str]:
+    engines = [named] if isinstance(named, str) else list(named or (() if ablation else ENGINES))
+    if ablation:
+        from exactca.engines.backtrack.rules import RULES
+
+        engines += ["backtrack", *(f"backtrack:off={rule}" for rule in (*RULES, "all"))]
+    for engine in engines:
+        parse_engine(engine)
+    return list(dict.fromkeys(engines))
+
+
+@dataclass
+class _Contest:
+    engines: list[str]
+    limits: Limits
+    certify: bool
+    progress: Progress | None
+    runs: list[Run] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def result(self) -> Comparison:
+        return Comparison(tuple(self.runs), tuple(self.faults), tuple(dict.fromkeys(self.remarks)))
+
+    def ask_around_minimum(self, problem: Problem) -> None:
+        from exactca.prove.solving import solve
+
+        limits = self.limits
+        best = solve(problem, time_limit=limits.seconds, jobs=limits.jobs, seed=limits.seed)
+        if best.status != "optimal":
+            self.remarks.append(
+                f"{problem.number_name} lies between {best.lower} and {best.upper}, "
+                f"so the questions are at {best.upper} rows and one fewer"
+            )
+        self.ask(Question(problem, best.upper), exists=True)
+        if best.upper > 1:
+            below = Question(problem, best.upper - 1)
+            if self.ask(below) == Answer.EXISTS and best.status == "optimal":
+                self.faults.append(f"solve denies {below.name}, but one was found and verified")
+
+    def ask(self, question: Question, exists: bool = False) -> Answer:
+        """Runs every engine, and returns the certified answer. `exists`: an array is known."""
+        measured: dict[str, Measurement] = {}
+        certified = Answer.UNKNOWN
+        try:
+            for engine in self.engines:
+                measured[engine] = self._measure(question, engine)
+            if self.certify and not exists and not _finds(measured):
+                answer = self._measure(question, None).answer
+                certified = answer if answer in (Answer.EXISTS, Answer.NONE) else certified
+        finally:  # Ctrl-C keeps what was measured
+            certified = Answer.EXISTS if exists or _finds(measured) else certified
+            runs = [Run(question, engine, each, certified) for engine, each in measured.items()]
+            self.runs += runs
+            self.faults += _denials(runs)
+        return certified
+
+    def _measure(self, question: Question, engine: str | None) -> Measurement:
+        problem, name = question.problem.normal, engine or "certificate"
+        measured = measure(
+            Trial(problem.levels, problem.strength, question.rows, engine, self.limits)
+        )
+        if measured.answer == Answer.EXISTS and not _is_sound(measured, problem, question.rows):
+            measured = replace(measured, answer=Answer.FAILED, remark="its array is not valid")
+        if measured.answer == Answer.FAILED:
+            self.faults.append(f"{name} failed on {question.name}: {measured.remark}")
+        elif measured.remark:
+            self.remarks.append(f"{name}: {measured.remark}")
+        if self.progress is not None:
+            self.progress(question, name, measured)
+        return measured
+
+
+def _finds(measured: dict[str, Measurement]) -> bool:
+    return any(each.answer == Answer.EXISTS for each in measured.values())
+
+
+def _is_sound(measured: Measurement, problem: Problem, rows: int) -> bool:
+    try:
+        return len(verified(Array(problem, np.array(measured.cells or [])))) <= rows
+    except (SelfCheckError, ValueError):
+        return False
+
+
+def _denials(runs: list[Run]) -> Iterator[str]:
+    for run in runs:
+        if run.measured.answer in (Answer.NONE, Answer.CLAIM) and not run.answered:
+            yield f"{run.engine} denies {run.question.name}, but one was found and verified"

@@ -1,0 +1,65 @@
+"""The result of `compare`, and its table."""
+
+from dataclasses import dataclass
+
+from exactca.formats.delimited import in_columns
+from exactca.formats.tables import Cell, format_table, write_table
+from exactca.report.questions import Question
+from exactca.report.trial import Answer, Measurement
+from exactca.runtime.files import FilePath
+
+_STATISTICS = ("variables", "constraints", "nodes", "conflicts")
+COLUMNS = (
+    "question",
+    "engine",
+    "answer",
+    "certified",
+    "seconds",
+    "cpu_seconds",
+    "peak_mb",
+    *_STATISTICS,
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    question: Question
+    engine: str
+    measured: Measurement
+    certified: Answer  # exists, none or unknown: what a verified array or a certificate shows
+
+    @property
+    def answered(self) -> bool:
+        """Did the engine give an answer that nothing certified denies?"""
+        if self.measured.answer in (Answer.NONE, Answer.CLAIM):
+            return self.certified != Answer.EXISTS
+        return self.measured.answer == Answer.EXISTS
+
+    @property
+    def cells(self) -> list[Cell]:
+        measured = self.measured
+        cpu = None if measured.cpu_seconds is None else round(measured.cpu_seconds, 2)
+        return [
+            *(self.question.name, self.engine, measured.answer.value, self.certified.value),
+            *(round(measured.seconds, 3), cpu, round(measured.megabytes)),
+            *map(measured.statistics.get, _STATISTICS),
+        ]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: tuple[Run, ...]
+    faults: tuple[str, ...]  # each wrong answer or crash, with the engine's name
+    remarks: tuple[str, ...]
+
+    def __str__(self) -> str:
+        rows = [["-" if cell is None else str(cell) for cell in run.cells] for run in self.runs]
+        return in_columns([list(COLUMNS), *rows]).removesuffix("\n")
+
+    def as_json(self) -> str:
+        rows = [run.cells for run in self.runs]
+        return format_table(COLUMNS, rows, ".json", faults=self.faults).removesuffix("\n")
+
+    def write(self, path: FilePath) -> None:
+        """Writes the table; the suffix picks the format."""
+        write_table(COLUMNS, [run.cells for run in self.runs], path, faults=self.faults)

@@ -1,0 +1,88 @@
+"""The child process of a trial. It reads the trial from a folder, and leaves its reply there."""
+
+import json
+import os
+import sys
+from contextlib import closing
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from exactca.engines.protocol import Claim, Outcome, Settings
+from exactca.engines.registry import parse_engine, search_class
+from exactca.model.array import Array
+from exactca.model.errors import InputError, OutOfTime, SelfCheckError, TooLarge
+from exactca.model.problem import Problem
+from exactca.report.trial import Answer, Limits, Measurement, Trial
+from exactca.runtime.clock import Clock
+
+
+def _search(trial: Trial, engine: str) -> Measurement:
+    """The engine's own word, with no confirmation."""
+    name, options = parse_engine(engine)
+    problem, limits = Problem.of(trial.levels, trial.strength), trial.limits
+    settings, make = Settings(limits.jobs, limits.seed, options=options), search_class(name)
+    with (
+        Clock.for_limit(limits.seconds) as clock,
+        closing(make(problem, trial.rows, settings)) as search,
+    ):
+        try:
+            outcome = search.decide(clock)
+        except OutOfTime:
+            return Measurement(Answer.UNKNOWN, clock.elapsed, statistics=search.statistics)
+        cells = outcome.cells.tolist() if isinstance(outcome, Array) else None
+        answer = _answer(outcome, trial.rows)
+        return Measurement(answer, clock.elapsed, statistics=search.statistics, cells=cells)
+
+
+def _answer(outcome: Outcome, rows: int) -> Answer:
+    if isinstance(outcome, Array):
+        return Answer.EXISTS
+    if outcome.lower <= rows:
+        raise SelfCheckError(f"a bound of {outcome.lower} does not rule out {rows} rows")
+    return Answer.CLAIM if isinstance(outcome, Claim) else Answer.NONE
+
+
+def _decide(trial: Trial, certificate: Path | None) -> Measurement:
+    from exactca.prove.deciding import decide
+
+    clock, limits = Clock(), trial.limits
+    result = decide(
+        Problem.of(trial.levels, trial.strength),
+        trial.rows,
+        time_limit=limits.seconds,
+        jobs=limits.jobs,
+        seed=limits.seed,
+        certificate=certificate,
+    )
+    if certificate and result.status == "none" and result.evidence != "certified":
+        return Measurement(Answer.UNKNOWN, clock.elapsed)
+    cells = None if result.array is None else result.array.cells.tolist()
+    return Measurement(Answer(result.status), clock.elapsed, cells=cells)
+
+
+def _run(trial: Trial, folder: Path) -> Measurement:
+    clock = Clock()
+    try:
+        if trial.engine is None:
+            return _decide(trial, folder / "certificate")
+        return _decide(trial, None) if trial.engine == "auto" else _search(trial, trial.engine)
+    except OutOfTime:
+        return Measurement(Answer.UNKNOWN, clock.elapsed)
+    except TooLarge as error:
+        return Measurement(Answer.TOO_LARGE, clock.elapsed, remark=str(error))
+    except MemoryError:
+        return Measurement(Answer.OUT_OF_MEMORY, clock.elapsed)
+
+
+def _main(folder: Path) -> None:
+    fields = json.loads((folder / "trial.json").read_text())
+    try:
+        measured = _run(Trial(**fields | {"limits": Limits(**fields["limits"])}), folder)
+        reply = asdict(replace(measured, cpu_seconds=sum(os.times()[:4])))
+    except InputError as error:
+        reply = {"refusal": str(error)}
+    (folder / "reply.json").write_text(json.dumps(reply))
+
+
+if __name__ == "__main__":
+    _main(Path(sys.argv[1]))
