@@ -11,7 +11,9 @@ from exactca.cli import options
 
 Encoding = Annotated[
     str | None,
-    typer.Option(metavar="NAME", help="For DIMACS: matrix, compound or order.  [default: matrix]"),
+    typer.Option(
+        metavar="NAME", help="For DIMACS: compound, matrix or order.  [default: compound]"
+    ),
 ]
 
 _SUFFIXES = {".lp": "lp", ".mps": "mps"}

@@ -16,7 +16,7 @@ from exactca.model.array import Array
 from exactca.model.errors import InputError, TooLarge
 from exactca.model.problem import Problem
 
-_COVERAGE = {"matrix": coverage.matrix, "compound": coverage.compound, "order": coverage.order}
+_COVERAGE = {"compound": coverage.compound, "matrix": coverage.matrix, "order": coverage.order}
 
 # The first of each is the default.
 ENCODINGS = tuple(_COVERAGE)
@@ -63,7 +63,7 @@ class Formula:
         comment = f"{name}, exactca encoding={self.encoding} symmetry={self.symmetry}"
         write_dimacs(file, comment, *self.counts, self.blocks())
 
-    def array(self, model: Sequence[int], origin: str) -> Array:
+    def array(self, model: Sequence[int]) -> Array:
         """The array that these true literals spell. Nobody has checked yet that it covers."""
         cells = self.cells
         true = np.isin(np.arange(self.rows * sum(cells.widths) + 1), model)
@@ -79,7 +79,7 @@ class Formula:
                     "the model does not give each cell one symbol, so it is cut short or belongs "
                     "to another formula; use the problem, rows and encoding that made the formula"
                 )
-        return Array(self.problem, np.hstack(symbols), origin)
+        return Array(self.problem, np.hstack(symbols), "a SAT solver")
 
     def _new_cells(self, pool: Pool) -> Grid:
         spare = self.encoding == "order"

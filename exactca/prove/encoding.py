@@ -93,7 +93,7 @@ def decode(
         array: Array = _model(format).decode(problem, rows, text)
     elif (model := read_model(text, str(solution))) is not None:
         formula = Formula(problem.normal, rows, encoding or ENCODINGS[0])
-        array = formula.array(model, "an outside solver").restored(problem)
+        array = formula.array(model).restored(problem)
     else:
         raise InputError(f"{solution} says that the formula is unsatisfiable, so it holds no array")
     if missing := gaps(array).missing:
@@ -128,7 +128,7 @@ def _opened(output: FilePath | BinaryIO) -> AbstractContextManager[BinaryIO]:
 
 
 def _model(format: str) -> ModuleType:
-    """Loaded on first use, since OR-Tools is slow to import."""
+    """The module with `export`, `variable_map` and `decode` for a format other than DIMACS."""
     return import_module(f"exactca.encodings.{_MODELS[format]}")
 
 

@@ -8,6 +8,7 @@ import tempfile
 import weakref
 from collections.abc import Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -24,6 +25,9 @@ from exactca.runtime.clock import Clock
 
 MAX_LITERALS = 10_000_000  # as for the checker, so that whatever is proved can be checked
 
+# A local search does best with short ways from one array to the next, and with many solutions.
+_WALK_DEFAULTS = {"encoding": "order", "symmetry": "none"}
+
 
 class SatSearch:
     """Decides by the solver and encoding of the options, or by the proof encoding for a proof."""
@@ -33,7 +37,7 @@ class SatSearch:
     def __init__(self, problem: Problem, rows: int, settings: Settings) -> None:
         self.statistics: dict[str, int] = {}
         self._problem, self._rows, self._certify = problem, rows, settings.certify
-        # Rows past the number of different ones only repeat; and any too few are refuted alike.
+        # If more rows than there are different ones will do, so will that many.
         self._job = _chosen_job(problem, min(rows, prod(problem.levels)), settings)
         require_size(problem, self._job.rows, MAX_LITERALS)
         if rows < problem.block or (settings.certify and not settings.options):
@@ -130,14 +134,15 @@ def _chosen_job(problem: Problem, rows: int, settings: Settings) -> Job:
     if "solver" in options and "command" in options:
         raise InputError("solver= and command= each name the solver; give only one")
     solver = _solver_name(options["solver"]) if "solver" in options else PROVER
+    if solver == WALK:
+        settings = replace(settings, options={**_WALK_DEFAULTS, **options})
     return Job(
         problem.notation,
         problem.strength,
         rows,
         settings.seed % 2**30,
         settings.choice("encoding", ENCODINGS),
-        # Symmetry breaking takes away the solutions that a local search might run into.
-        settings.choice("symmetry", SYMMETRIES[::-1] if solver == WALK else SYMMETRIES),
+        settings.choice("symmetry", SYMMETRIES),
         solver,
         _command(options["command"]) if "command" in options else [],
     )

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import pysolvers
@@ -80,7 +81,7 @@ def _search(problem: Problem, job: Job, note: Note) -> list[list[int]] | None:
     else:
         clauses = (clause for block in formula.blocks() for clause in block.tolist())
         model = _solve(_new_solver(job), clauses, note)
-    return None if model is None else formula.array(model, job.solver).cells.tolist()
+    return None if model is None else formula.array(model).cells.tolist()
 
 
 def _new_solver(job: Job) -> Any:
@@ -102,10 +103,8 @@ def _solve(solver: Any, clauses: Iterable[list[int]], note: Note) -> Model | Non
     satisfiable = solver.solve()
     if satisfiable is None:
         raise RuntimeError("the solver stopped with no answer")
-    try:
+    with suppress(NotImplementedError):  # not every solver counts them
         note(conflicts=solver.accum_stats()["conflicts"])
-    except NotImplementedError:
-        note()
     return list(solver.get_model()) if satisfiable else None
 
 
