@@ -7,6 +7,17 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `--help` is instant and `check` never loads a solver.
 _HOMES = {
+    "TooLarge": "model.errors",
+    "OutOfTime": "model.errors",
+    "Progress": "model.results",
+    "Classification": "model.results",
+    "Result": "model.results",
+    "Verdict": "prove.checking",
+    "check": "prove.checking",
+    "classify": "prove.classifying",
+    "decide": "prove.deciding",
+    "bounds": "prove.solving",
+    "solve": "prove.solving",
     "Array": "model.array",
     "Column": "model.problem",
     "InputError": "model.errors",
@@ -43,12 +54,23 @@ if TYPE_CHECKING:
     from exactca.model.array import Array as Array
     from exactca.model.errors import InputError as InputError
     from exactca.model.errors import Interrupted as Interrupted
+    from exactca.model.errors import OutOfTime as OutOfTime
     from exactca.model.errors import SelfCheckError as SelfCheckError
+    from exactca.model.errors import TooLarge as TooLarge
     from exactca.model.problem import Column as Column
     from exactca.model.problem import Problem as Problem
+    from exactca.model.results import Classification as Classification
+    from exactca.model.results import Progress as Progress
+    from exactca.model.results import Result as Result
+    from exactca.prove.checking import Verdict as Verdict
+    from exactca.prove.checking import check as check
+    from exactca.prove.classifying import classify as classify
+    from exactca.prove.deciding import decide as decide
     from exactca.prove.encoding import Encoded as Encoded
     from exactca.prove.encoding import decode as decode
     from exactca.prove.encoding import encode as encode
+    from exactca.prove.solving import bounds as bounds
+    from exactca.prove.solving import solve as solve
     from exactca.prove.verifying import Verification as Verification
     from exactca.prove.verifying import verify as verify
     from exactca.report.cactus import write_cactus as write_cactus

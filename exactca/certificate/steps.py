@@ -13,6 +13,10 @@ from numpy.typing import NDArray
 
 from exactca.model.problem import Problem
 
+MAX_MASK_ROWS = 63  # a set of rows is a non-negative int64
+MAX_FILLED_CELLS = 2000  # rows times columns, in a Filling or a Gluing
+MAX_BLOCKS = 200_000  # tuples of any size up to the strength, in the steps that use masks
+
 
 class Blob(Protocol):
     """Bytes that may be too many for memory."""
@@ -80,3 +84,67 @@ class Refutation(Bound):
 
     encoding: int
     proof: Blob | None  # None when no certificate was asked for
+
+
+@dataclass(frozen=True, eq=False)
+class Extension(Step):
+    """Every array on the first `width` columns that meets the demands is in one of the classes.
+
+    A class is a row of masks, one for each symbol of each column. Link i says that class
+    `targets[i]`, with its row j moved to `orders[i, j]`, extends class `parents[i]` of the source.
+    Symmetry i is an automorphism of class `owners[i]` of the source.
+    """
+
+    source: "Extension | None"  # None stands for the one array with no columns
+    width: int
+    demands: tuple[Bound, ...]  # the jth bounds the rows that hold any one tuple of j columns
+    spread: int
+    classes: NDArray[np.int64]
+    parents: NDArray[np.int32]
+    targets: NDArray[np.int32]
+    orders: NDArray[np.uint8]
+    owners: NDArray[np.int32]
+    symmetries: NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False)
+class Exhaustion(Bound):
+    """No class of the source can be completed."""
+
+    source: Extension
+    spread: int
+
+
+@dataclass(frozen=True, eq=False)
+class Gluing(Bound):
+    """No slices fit together. There is a list for each size from the premise's bound upward."""
+
+    premise: Bound
+    slices: tuple[Extension, ...]
+    owners: NDArray[np.int32]  # classes are numbered through all the lists
+    symmetries: NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False)
+class Filling(Bound):
+    """The cells cannot be filled in, one by one."""
+
+
+def premises(step: Step) -> list[Step]:
+    values = [value if isinstance(value, tuple) else (value,) for value in vars(step).values()]
+    return [item for items in values for item in items if isinstance(item, Step)]
+
+
+def in_order(*conclusions: Step) -> list[Step]:
+    """Every step that the conclusions rest on, once, each after its premises."""
+    ordered: dict[Step, None] = {}
+
+    def visit(step: Step) -> None:
+        if step not in ordered:
+            for premise in premises(step):
+                visit(premise)
+            ordered[step] = None
+
+    for conclusion in conclusions:
+        visit(conclusion)
+    return list(ordered)

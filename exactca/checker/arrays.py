@@ -96,7 +96,7 @@ def _count_missing(
         if unseen and missing < len(found):
             _note(found, missing, chosen, seen[:size], visit)
         missing += unseen
-        changed = _next_set(chosen, len(levels))
+        changed = next_set(chosen, len(levels))
     return missing
 
 
@@ -116,7 +116,7 @@ def _note(found: Ints, count: int, chosen: Ints, seen: Ints, visit: int) -> None
 
 
 @checked_helper
-def _next_set(chosen: Ints, width: int) -> int:
+def next_set(chosen: Ints, width: int) -> int:
     """Steps to the next set; returns the first place that changed, or -1 after the last set."""
     place = len(chosen) - 1
     while place >= 0 and chosen[place] == width - len(chosen) + place:

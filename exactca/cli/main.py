@@ -6,11 +6,14 @@ from typing import Annotated, NoReturn
 import typer
 
 from exactca import __version__
+from exactca.cli.check import check
+from exactca.cli.classify import classify
 from exactca.cli.compare import compare
 from exactca.cli.encode import decode, encode
 from exactca.cli.exits import Exit
 from exactca.cli.localize import localize
 from exactca.cli.run import run
+from exactca.cli.solve import bounds, decide, solve
 from exactca.cli.trace import trace
 from exactca.cli.verify import verify
 from exactca.model.errors import InputError, OutOfTime, SelfCheckError
@@ -39,7 +42,12 @@ def _program(
     """Find the smallest covering arrays, and prove that none is smaller."""
 
 
+app.command()(solve)
+app.command()(decide)
+app.command()(classify)
+app.command()(bounds)
 app.command()(verify)
+app.command()(check)
 app.command()(encode)
 app.command()(decode)
 app.command()(run)

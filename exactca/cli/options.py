@@ -1,9 +1,14 @@
 """The options that several commands share, each declared once."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from exactca.cli.printing import Report
+    from exactca.prove.run import Options
 
 ProblemText = Annotated[
     str, Argument(metavar="PROBLEM", help='Levels, such as 3^8, "3^1 2^6" or 4,3,3,2.')
@@ -28,3 +33,36 @@ Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here; the suffix picks the format."),
 ]
+Certificate = Annotated[
+    Path | None, Option("--certificate", metavar="FILE", help="Write a certificate, and check it.")
+]
+Lemmas = Annotated[
+    list[Path] | None,
+    Option("--lemma", metavar="CERTIFICATE", help="Build on an earlier proof; may be repeated."),
+]
+Start = Annotated[
+    Path | None, Option("--start", metavar="FILE", help="A covering array to begin from.")
+]
+Checkpoint = Annotated[
+    Path | None, Option("--checkpoint", metavar="FILE", help="Save finished cases, and resume.")
+]
+Scheduler = Annotated[
+    str | None, Option("--scheduler", metavar="ADDRESS", help="Run the cases on a Dask cluster.")
+]
+
+_SHARED = (
+    "engine",
+    "time_limit",
+    "jobs",
+    "seed",
+    "certificate",
+    "start",
+    "checkpoint",
+    "scheduler",
+)
+
+
+def for_library(given: Mapping[str, Any]) -> "Callable[[Report], Options]":
+    """The shared options among a command's arguments, once it has a way to report progress."""
+    shared = {name: given.get(name) for name in _SHARED} | {"lemmas": given["lemmas"] or ()}
+    return lambda report: cast("Options", {**shared, "progress": report})

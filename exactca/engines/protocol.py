@@ -1,13 +1,16 @@
 """What every engine offers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 from exactca.certificate.steps import Bound
 from exactca.model.array import Array
 from exactca.model.errors import InputError
 from exactca.runtime.clock import Clock
+
+if TYPE_CHECKING:
+    from exactca.engines.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,7 @@ class Settings:
     seed: int = 0
     certify: bool = False  # a refutation must carry all that the checker needs
     options: Mapping[str, str] = field(default_factory=dict)  # from `engine:key=value,key=value`
+    workspace: "Workspace | None" = None
 
     def choice(self, key: str, allowed: Sequence[str]) -> str:
         """The value of an option; the first allowed value is its default."""
@@ -44,10 +48,18 @@ class Search(Protocol):
     names the options that it takes in `OPTIONS`.
     """
 
-    statistics: dict[str, int]  # of "variables", "constraints", "nodes", "conflicts" and "cases"
+    @property
+    def statistics(self) -> dict[str, int]:
+        """Some of "variables", "constraints", "nodes", "conflicts" and "cases"."""
 
     def decide(self, clock: Clock) -> Outcome:
         """Raises OutOfTime when the clock ends; the next call goes on from there if it can."""
 
     def close(self) -> None:
         """Ends any child process."""
+
+
+@runtime_checkable
+class Optimiser(Search, Protocol):
+    def minimise(self, clock: Clock, hint: Array) -> Iterator[Array | Claim]:
+        """Ever smaller arrays and ever higher claims, until they meet or the clock ends."""

@@ -76,12 +76,17 @@ class Problem:
         return prod(sorted(self.levels)[-self.strength :])
 
     @cached_property
-    def tuple_count(self) -> int:
+    def tuple_counts(self) -> tuple[int, ...]:
+        """How many tuples there are of each size, from 0 to the strength."""
         by_size = [1] + [0] * self.strength
         for level in self.levels:
             for size in range(self.strength, 0, -1):
                 by_size[size] += level * by_size[size - 1]
-        return by_size[-1]
+        return tuple(by_size)
+
+    @property
+    def tuple_count(self) -> int:
+        return self.tuple_counts[-1]
 
     def column_sets(self) -> Iterator[tuple[int, ...]]:
         """The sets of columns whose tuples are required, in lexicographic order."""
@@ -127,6 +132,13 @@ class Problem:
         if len(set(self.levels)) == 1:
             return f"CAN({self.strength},{self.width},{self.levels[0]})"
         return f"MCAN({self.strength}; {self.notation})"
+
+    def between(self, lower: int | None, upper: int | None) -> str:
+        """What two bounds say of the least number of rows. One of them may be missing."""
+        if lower is None or upper is None:
+            return f"{self.number_name} " + (f"<= {upper}" if lower is None else f">= {lower}")
+        name = self.number_name
+        return f"{name} = {lower}" if lower == upper else f"{lower} <= {name} <= {upper}"
 
     def array_name(self, rows: int) -> str:
         """The name of an array with this many rows, such as `CA(13;2,8,3)`."""

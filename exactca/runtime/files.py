@@ -22,6 +22,14 @@ def require_writable(path: FilePath) -> None:
         raise InputError(f"cannot write {path}: permission denied")
 
 
+def require_distinct(*paths: FilePath | None) -> None:
+    """Refuses one file in two roles, since writing it for one would destroy it for the other."""
+    named = [Path(path).resolve() for path in paths if path is not None]
+    for path in named:
+        if named.count(path) > 1:
+            raise InputError(f"{path} is named for two purposes; give each its own file")
+
+
 @contextmanager
 def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
     target = Path(path).resolve()

@@ -1,6 +1,7 @@
 """How hot loops are compiled and cached, and the machine instructions that they use.
 
-A kernel may call kernels of its own package only, since the cache is keyed by package.
+A kernel may call kernels of its own package only, since the cache is keyed by package. A
+recursive one must always get arguments of the same types, or its cached code crashes.
 """
 
 import os
@@ -16,7 +17,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event
-from numba.core.types import unliteral
+from numba.core.types.misc import unliteral
 from numba.extending import intrinsic
 
 from exactca.runtime.clock import Flag, compiling

@@ -1,0 +1,204 @@
+"""Joins slices again. It shares no code with the search, on purpose.
+
+A partial array has whole rows only. Each of its first columns has one *closed* symbol, all of
+whose rows are there.
+"""
+
+from typing import NamedTuple
+
+from exactca.checker.arrays import next_set
+from exactca.checker.masks import Ints, Orders, stabilise
+from exactca.runtime.clock import Flag
+from exactca.runtime.jit import checked_helper, halted, lowest_bit, popcount
+
+PART, COLUMN, IMAGE = range(3)
+LEAVES, TURN, SHARES = range(3)
+
+
+class Joiner(NamedTuple):
+    rows: int
+    starts: Ints  # [column]: its first mask
+    classes: Ints  # [class, part]
+    sizes: Ints  # [class]
+    column_of: Ints  # [part of a class]
+    distances: Ints  # [class, part, part]: see `shared_distances`
+    symmetries: Orders
+    first_symmetry: Ints  # [class]
+    active: Ints  # [step, i]: the symmetries that fix the images so far
+    closed: Ints  # [column]: a part
+    wanted: Ints  # [closed column, part]: the same distances, within the known rows
+    steps: Ints  # [step, field]: the part that the step maps, its column, and its image
+    groups: Ints  # [step, group, 2]: known rows, and the rows of the class that they must go to
+    matched: Ints  # [0, column of the array] and [1, column of the class]: the other, or -1
+    column_set: Ints  # [place]
+    stack: Ints  # [partial array, part]
+    leaves: Ints  # [partial array, part]: those with a slice in every column of the top level
+    tally: Ints
+
+
+@checked_helper
+def shared_distances(masks: Ints, within: int, firsts: Ints, table: Ints) -> None:
+    """For each first mask and each mask, sums the cubed distances among the rows in both."""
+    for i in range(len(firsts)):
+        for j in range(len(masks)):
+            rows = within & firsts[i] & masks[j]
+            table[i, j] = popcount(rows)
+            while rows:
+                one = lowest_bit(rows)
+                rows &= rows - 1
+                others = rows
+                while others:
+                    two, distance = lowest_bit(others), 0
+                    others &= others - 1
+                    for mask in masks:
+                        distance += (mask >> one ^ mask >> two) & 1
+                    table[i, j] += 64 * distance * distance * distance
+
+
+@checked_helper
+def join(joiner: Joiner, array: Ints, first: int, column: int, top: int, stop: Flag) -> None:
+    """Gives `column` a slice of class `first` or later, in every way, and goes on to the next."""
+    starts, tally = joiner.starts, joiner.tally
+    rows = 0
+    for part in range(starts[1]):
+        rows += popcount(array[part])
+    if halted(stop) or _misses_too_many(joiner, array, joiner.rows - rows):
+        return
+    if column == len(joiner.closed):
+        for part in range(len(array)):
+            joiner.leaves[tally[LEAVES], part] = array[part]
+        tally[LEAVES] += 1
+        return
+    for part in range(starts[column], starts[column + 1]):
+        joiner.closed[column], end = part, top
+        _list_steps(joiner, array, column)
+        for chosen in range(first, len(joiner.classes)):
+            tally[TURN] += column == 1
+            if column == 1 and tally[TURN] % tally[SHARES] != 0:
+                continue
+            if not 0 <= joiner.sizes[chosen] - popcount(array[part]) <= joiner.rows - rows:
+                continue
+            active = joiner.first_symmetry[chosen + 1] - joiner.first_symmetry[chosen]
+            for i in range(active):
+                joiner.active[0, i] = joiner.first_symmetry[chosen] + i
+            joiner.groups[0, 0, 0] = array[part]
+            joiner.groups[0, 0, 1] = (1 << joiner.sizes[chosen]) - 1
+            end = _map(joiner, array, rows, column, chosen, 0, 1, active, end, stop)
+        for i in range(top, end):
+            join(joiner, joiner.stack[i], first, column + 1, end, stop)
+
+
+@checked_helper
+def _list_steps(joiner: Joiner, array: Ints, column: int) -> None:
+    """Every part of the other columns gets a step: the closed ones first."""
+    starts, steps, step = joiner.starts, joiner.steps, column
+    for other in range(len(starts) - 1):
+        joiner.matched[0, other] = joiner.matched[1, other] = -1
+        for part in range(starts[other], starts[other + 1]):
+            if other < column and part == joiner.closed[other]:
+                steps[other, PART], steps[other, COLUMN] = part, other
+                known, table = array[joiner.closed[column]], joiner.wanted[other:]
+                shared_distances(array, known, array[part : part + 1], table)
+            elif other != column:
+                steps[step, PART], steps[step, COLUMN] = part, other
+                step += 1
+
+
+@checked_helper
+def _map(
+    joiner: Joiner,
+    array: Ints,
+    rows: int,
+    column: int,
+    chosen: int,
+    step: int,
+    count: int,
+    active: int,
+    end: int,
+    stop: Flag,
+) -> int:
+    """Tries every image for the part of this step, which has `count` groups. Pushes each join."""
+    masks, steps, groups, matched = (
+        joiner.classes[chosen],
+        joiner.steps,
+        joiner.groups,
+        joiner.matched,
+    )
+    if step == len(masks):
+        _write_join(joiner, array, rows, column, chosen, joiner.stack[end])
+        return end + 1
+    part, own = steps[step, PART], steps[step, COLUMN]
+    partner = matched[0, own]
+    for image in range(len(masks)):
+        other = joiner.column_of[image]
+        if other != partner and (partner >= 0 or matched[1, other] >= 0):
+            continue
+        steps[step, IMAGE], fits = image, not halted(stop)
+        for i in range(min(step + 1, column)):  # a closed part has no rows but the known ones
+            fits = (
+                fits and joiner.distances[chosen, steps[i, IMAGE], image] == joiner.wanted[i, part]
+            )
+        for i in range(step if fits else 0):
+            fits &= steps[i, IMAGE] != image
+        pieces = i = 0
+        while fits and i < count:
+            known, target = groups[step, i, 0], groups[step, i, 1]
+            fits = popcount(known & array[part]) == popcount(target & masks[image])
+            for flip in (0, -1):
+                if known & (array[part] ^ flip):
+                    groups[step + 1, pieces, 0] = known & (array[part] ^ flip)
+                    groups[step + 1, pieces, 1] = target & (masks[image] ^ flip)
+                    pieces += 1
+            i += 1
+        if not fits:
+            continue
+        before, after = joiner.active[step, :active], joiner.active[step + 1]
+        fixing = stabilise(joiner.symmetries, before, masks[image], after)
+        if fixing >= 0:
+            matched[0, own], matched[1, other] = other, own
+            end = _map(joiner, array, rows, column, chosen, step + 1, pieces, fixing, end, stop)
+            if partner < 0:
+                matched[0, own] = matched[1, other] = -1
+    return end
+
+
+@checked_helper
+def _write_join(
+    joiner: Joiner, array: Ints, rows: int, column: int, chosen: int, out: Ints
+) -> None:
+    """Adds the rows of the class that have no closed symbol."""
+    masks, steps = joiner.classes[chosen], joiner.steps
+    for part in range(len(array)):
+        out[part] = array[part]
+    old = 0
+    for step in range(column):
+        old |= masks[steps[step, IMAGE]]
+    for row in range(joiner.sizes[chosen]):
+        if not old >> row & 1:
+            out[joiner.closed[column]] |= 1 << rows
+            for step in range(len(masks)):
+                out[steps[step, PART]] |= (masks[steps[step, IMAGE]] >> row & 1) << rows
+            rows += 1
+
+
+@checked_helper
+def _misses_too_many(joiner: Joiner, array: Ints, rows_left: int) -> bool:
+    """Does some set of columns miss more tuples than there are rows left?"""
+    starts, chosen = joiner.starts, joiner.column_set
+    for place in range(len(chosen)):
+        chosen[place] = place
+    while _missing(starts, array, chosen, 0, -1) <= rows_left:
+        if next_set(chosen, len(starts) - 1) < 0:
+            return False
+    return True
+
+
+@checked_helper
+def _missing(starts: Ints, array: Ints, chosen: Ints, place: int, rows: int) -> int:
+    count = 0
+    for part in range(starts[chosen[place]], starts[chosen[place] + 1]):
+        if place + 1 < len(chosen):
+            count += _missing(starts, array, chosen, place + 1, rows & array[part])
+        else:
+            count += rows & array[part] == 0
+    return count

@@ -1,0 +1,120 @@
+"""Arrays as masks, one set of rows for each symbol of each column, and row permutations of them."""
+
+from collections.abc import Sequence
+from itertools import accumulate, groupby, pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactca.certificate.steps import MAX_BLOCKS, MAX_MASK_ROWS, Step
+from exactca.checker.bounds import require
+from exactca.runtime.jit import checked_helper, lowest_bit, popcount
+
+Ints = NDArray[np.int64]
+Orders = NDArray[np.uint8]
+Indices = NDArray[np.int32]
+
+_BATCH = 1 << 12
+_MAX_SYMMETRIES = 1 << 16  # of one class
+
+
+def require_maskable(step: Step) -> None:
+    require(1 <= step.rows <= MAX_MASK_ROWS, f"masks take from 1 to {MAX_MASK_ROWS} rows")
+    require(sum(step.problem.tuple_counts) <= MAX_BLOCKS, "it has too many tuples for masks")
+    require(1 < step.problem.levels[0] <= MAX_MASK_ROWS, "its levels do not suit masks")
+
+
+def starts(levels: Sequence[int]) -> Ints:
+    return np.array([0, *accumulate(levels)], np.int64)
+
+
+def cells_of(array: Ints, levels: Sequence[int]) -> Ints:
+    """The rows of one array, which must come first and have no gaps."""
+    rows = int(array[: levels[0]].sum()).bit_count()
+    symbols = np.concatenate([np.arange(level) for level in levels])
+    held = (array >> np.arange(rows)[:, None] & 1) * symbols
+    return np.add.reduceat(held, starts(levels)[:-1], axis=1)
+
+
+def require_arrays(classes: Ints, levels: Sequence[int], rows: int) -> None:
+    require(classes.shape[1] == sum(levels), "its classes have the wrong number of masks")
+    for start, end in pairwise(starts(levels).tolist()):
+        column = classes[:, start:end]
+        whole = np.bitwise_or.reduce(column, axis=1) == (1 << rows) - 1
+        once = np.bitwise_count(column).sum(axis=1) == rows
+        require((whole & once).all(), "a column of a class does not give each row one symbol")
+
+
+def require_indices(indices: Indices, count: int, limit: int, name: str) -> None:
+    require(len(indices) == count, f"it has the wrong number of {name}")
+    require(((indices >= 0) & (indices < limit)).all(), f"one of its {name} is out of range")
+
+
+def moved(arrays: Ints, orders: Orders, rows: int) -> Ints:
+    """Each array with its row j moved to the place that its own order names."""
+    require(orders.shape[1] >= rows or not len(orders), "a permutation is too short")
+    orders = orders[:, :rows]
+    result = np.zeros_like(arrays)
+    if len(orders):
+        require((np.sort(orders) == np.arange(rows)).all(), "a permutation repeats or skips a row")
+        for row in range(rows):
+            result |= (arrays >> row & 1) << orders[:, row, None]
+    return result
+
+
+def unlabelled(arrays: Ints, levels: Sequence[int]) -> Ints:
+    """Sorts symbols, and columns of one level: equal results differ by those orders alone."""
+    pieces, start = [], 0
+    for level, run in groupby(levels):
+        width = len(list(run))
+        piece = np.sort(arrays[:, start : start + width * level].reshape(len(arrays), width, level))
+        order = np.lexsort(piece.transpose(2, 0, 1))
+        piece = np.take_along_axis(piece, order[:, :, None], axis=1)
+        pieces.append(piece.reshape(len(arrays), width * level))
+        start += width * level
+    return np.concatenate(pieces, axis=1) if pieces else arrays
+
+
+def require_symmetries(
+    classes: Ints, levels: Sequence[int], rows: int, owners: Indices, symmetries: Orders
+) -> None:
+    require_indices(owners, len(symmetries), len(classes), "owners")
+    require(
+        np.bincount(owners).max(initial=0) <= _MAX_SYMMETRIES, "a class has too many symmetries"
+    )
+    for at in range(0, len(owners), _BATCH):
+        arrays = classes[owners[at : at + _BATCH]]
+        images = moved(arrays, symmetries[at : at + _BATCH], rows)
+        same = unlabelled(images, levels) == unlabelled(arrays, levels)
+        require(same.all(), "a permutation is no symmetry of its class")
+
+
+def first_of_each(indices: Indices, count: int, name: str) -> Ints:
+    """Where the entries of each class start, and where the last ends."""
+    require((np.diff(indices) >= 0).all(), f"its {name} are not in order")
+    return np.searchsorted(indices, np.arange(count + 1))
+
+
+@checked_helper
+def comes_before(one: int, two: int) -> bool:
+    """Masks are ordered by size, and then by the first row in which they differ."""
+    if popcount(one) != popcount(two):
+        return popcount(one) < popcount(two)
+    return one != two and one >> lowest_bit(one ^ two) & 1 == 1
+
+
+@checked_helper
+def stabilise(symmetries: Orders, active: Ints, mask: int, fixing: Ints) -> int:
+    """Lists the active symmetries that fix a mask and counts them; -1 if one moves it earlier."""
+    count = 0
+    for symmetry in active:
+        image, rest = 0, mask
+        while rest:
+            image |= 1 << symmetries[symmetry, lowest_bit(rest)]
+            rest &= rest - 1
+        if comes_before(image, mask):
+            return -1
+        if image == mask:
+            fixing[count] = symmetry
+            count += 1
+    return count

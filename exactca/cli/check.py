@@ -1,0 +1,59 @@
+"""`exactca check`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from exactca.cli import options
+from exactca.cli.exits import Exit
+
+if TYPE_CHECKING:
+    from exactca.prove.checking import Verdict
+
+
+def check(
+    certificate: Annotated[Path, typer.Argument(metavar="CERTIFICATE")],
+    model: Annotated[
+        str | None, typer.Option(metavar="PROBLEM", help="The problem that it must be about.")
+    ] = None,
+    strength: options.Strength = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write each refutation as DIMACS and LRAT.")
+    ] = None,
+    time_limit: options.TimeLimit = 0,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check a certificate, with no search code and no solver."""
+    from exactca.prove import checking
+
+    verdict = checking.check(
+        certificate, model, strength, export=export, time_limit=time_limit, jobs=jobs
+    )
+    print(_as_json(verdict) if as_json else _as_text(verdict, export))
+    raise typer.Exit(Exit.ANSWER if verdict.valid else Exit.FAULT)
+
+
+def _as_json(verdict: "Verdict") -> str:
+    names = ("valid", "statement", "lower", "upper", "classes", "theorems")
+    fields = {name: getattr(verdict, name) for name in names}
+    return json.dumps({**fields, "steps": [asdict(step) for step in verdict.steps]})
+
+
+def _as_text(verdict: "Verdict", export: Path | None) -> str:
+    if not verdict.valid:
+        return f"refused: {verdict.statement}"
+    lines = [f"valid: {verdict.statement}"]
+    if verdict.upper is not None:
+        lines.append(f"array: {verdict.upper} rows that cover every tuple")
+    lines += [f"step {s.number} ({s.kind}): {s.statement}; {s.argument}" for s in verdict.steps]
+    lines.append(f"theorems used: {', '.join(verdict.theorems) or 'none'}")
+    if export is not None:
+        stems = [export / step.exported for step in verdict.steps if step.exported]
+        lines += [f"wrote {stem}.cnf and {stem}.lrat" for stem in stems]
+        ours = ", ".join(str(step.number) for step in verdict.steps if not step.exported)
+        lines.append(f"steps that only exactca can check: {ours or 'none'}")
+    return "\n".join(lines)

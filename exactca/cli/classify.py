@@ -1,0 +1,88 @@
+"""`exactca classify`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from exactca.cli import options
+
+if TYPE_CHECKING:
+    from exactca.model.results import Classification
+
+
+def classify(
+    problem: options.ProblemText,
+    rows: options.Rows,
+    strength: options.Strength = None,
+    count_only: Annotated[bool, typer.Option("--count", help="List no arrays.")] = False,
+    engine: options.Engine = "auto",
+    time_limit: options.TimeLimit = 60,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+    certificate: options.Certificate = None,
+    lemmas: options.Lemmas = None,
+    checkpoint: options.Checkpoint = None,
+    scheduler: options.Scheduler = None,
+    output: options.Output = None,
+    as_json: options.Json = False,
+) -> None:
+    """List all arrays of exactly N rows, up to row, column and symbol permutation."""
+    from exactca.cli import printing
+    from exactca.model.errors import InputError
+    from exactca.prove import classifying
+
+    if count_only and output is not None:
+        raise InputError("--count lists no arrays, so -o has nothing to write; give only one")
+    shared = options.for_library(locals())
+    printing.prepare_output(output, certificate, checkpoint, *lemmas or ())
+    result, interrupted = printing.run_showing_progress(
+        lambda report: classifying.classify(
+            problem, rows, strength, count_only=count_only, **shared(report)
+        )
+    )
+    print(_as_json(result, output is None) if as_json else _as_text(result, output is None))
+    if output is not None and result.classes is not None:
+        _write(result, output)
+    answered = result.classes is not None and (
+        count_only or len(result.representatives) == result.classes
+    )
+    printing.finish(result.remarks, answered, interrupted)
+
+
+def _as_json(result: "Classification", with_arrays: bool) -> str:
+    arrays = [
+        {"automorphisms": item.automorphisms, "rows": item.array.cells.tolist()}
+        for item in (result.representatives if with_arrays else ())
+    ]
+    columns = [column.name for column in result.problem.columns]
+    fields = {"classes": result.classes, "evidence": result.evidence, **asdict(result.provenance)}
+    return json.dumps({**fields, "columns": columns, "arrays": arrays})
+
+
+def _as_text(result: "Classification", with_arrays: bool) -> str:
+    name = result.problem.array_name(result.size)
+    if result.classes is None:
+        return f"{name}: the number of classes is unknown"
+    lines = [f"{name}: {result.classes} class{'es' * (result.classes != 1)} ({result.evidence})"]
+    if result.evidence == "certified":
+        lines.append("The certificate shows that no class is missing, not that they are distinct.")
+    row = " ".join(f"%{len(str(level - 1))}d" for level in result.problem.levels)
+    for number, item in enumerate(result.representatives if with_arrays else (), 1):
+        lines.append(f"\nclass {number}, automorphism group of order {item.automorphisms}")
+        lines.append("\n".join([row] * result.size) % tuple(item.array.cells.ravel().tolist()))
+    return "\n".join(lines)
+
+
+def _write(result: "Classification", output: Path) -> None:
+    from exactca.formats.tables import write_table
+
+    header = ["class", "automorphisms", *(column.name for column in result.problem.columns)]
+    rows = [
+        [number, item.automorphisms, *row]
+        for number, item in enumerate(result.representatives, 1)
+        for row in item.array.cells.tolist()
+    ]
+    write_table(header, rows, output)

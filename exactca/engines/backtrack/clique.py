@@ -1,0 +1,205 @@
+"""Completes an array from its list of fitting columns, the candidates.
+
+Two candidates are adjacent if they cover their tuples with every t - 2 of the columns so far, so
+the columns still needed form a clique. Above strength 2 the graph thins with each column chosen.
+"""
+
+from typing import NamedTuple
+
+from exactca.engines.backtrack.columns import Fitter
+from exactca.engines.backtrack.layout import (
+    DONE,
+    FAMILY,
+    FOUND,
+    FULL,
+    HALTED,
+    ORDER,
+    Ints,
+    Layout,
+    copy,
+    fill_blocks,
+    ints,
+)
+from exactca.runtime.clock import Flag
+from exactca.runtime.jit import halted, helper, lowest_bit, popcount
+
+MAX_CANDIDATES = 1 << 14
+MAX_GRAPH_WORDS = 1 << 25
+_WORDS = MAX_CANDIDATES // 64
+
+
+class Graph(NamedTuple):
+    every: bool  # find every completion, not just one
+    by_colour: bool
+    holders: Ints  # [row, symbol, word]: the candidates that have the symbol in the row
+    edges: Ints  # a stack of adjacency matrices
+    sets: Ints  # [width, word]: the candidates still open when the array has this width
+    scratch: Ints  # [2, word]
+    branches: Ints  # [width, i]
+    masks: Ints  # the array so far
+    arrays: Ints  # [completion, part]
+    counts: Ints  # completions, nodes
+
+
+def graph_for(layout: Layout, width: int, arrays: Ints, every: bool, by_colour: bool) -> Graph:
+    depth = len(layout.levels) + 1
+    return Graph(
+        every,
+        by_colour,
+        ints(layout.rows, int(layout.levels[width]), _WORDS),
+        ints(MAX_GRAPH_WORDS),
+        ints(depth, _WORDS),
+        ints(2, _WORDS),
+        ints(depth, MAX_CANDIDATES),
+        ints(int(layout.first_part[-1])),
+        arrays,
+        ints(2),
+    )
+
+
+@helper
+def complete(layout: Layout, fitter: Fitter, graph: Graph, root: Ints, stop: Flag) -> int:
+    """Appends the completions of `root` to `graph.arrays`. Candidates come in order of level."""
+    count, width = fitter.total[0], fitter.width
+    words = (count + 63) >> 6
+    if count > MAX_CANDIDATES:
+        return FULL
+    copy(root, graph.masks, len(root))
+    for word in range(words):
+        graph.sets[width, word] = -1 if word < count >> 6 else (1 << (count & 63)) - 1
+    for symbol in range(fitter.found.shape[1]):
+        for row in range(layout.rows):
+            for word in range(words):
+                graph.holders[row, symbol, word] = 0
+        for x in range(count):
+            rest = fitter.found[x, symbol] or fitter.blocks[0]  # no such symbol: nothing to miss
+            while rest:
+                graph.holders[lowest_bit(rest), symbol, x >> 6] |= 1 << (x & 63)
+                rest &= rest - 1
+    return _grow(layout, fitter.found[:count], fitter.blocks, graph, width, width, stop)
+
+
+@helper
+def _grow(
+    layout: Layout, found: Ints, blocks: Ints, graph: Graph, root: int, width: int, stop: Flag
+) -> int:
+    """`graph.sets[width]` holds exactly the untried candidates that fit the columns so far."""
+    words, needed = (len(found) + 63) >> 6, len(layout.levels) - width
+    size = len(found) * words
+    live, branches = graph.sets[width, :words], graph.branches[width]
+    graph.counts[1] += 1
+    if halted(stop):
+        return HALTED
+    layer = (width - root) * size if layout.strength > 2 else 0
+    edges = graph.edges[layer : layer + size]
+    if needed > 1 and (width == root or layout.strength > 2):
+        if layer + size > len(graph.edges):
+            return FULL
+        above = graph.edges[max(0, layer - size) : layer]
+        if width > root and _order(above, live, needed, graph.scratch, branches) == 0:
+            return DONE
+        first = layout.block_count[width - 1] if width > root else 0
+        _link(layout, found, blocks[: layout.block_count[width]], first, graph, live, above, edges)
+    # With one level left, a clique must use a candidate of the `needed`th colour or above.
+    level = layout.levels[width]
+    least = needed if graph.by_colour and level == layout.levels[-1] else 1
+    for i in range(_order(edges, live, least, graph.scratch, branches) - 1, -1, -1):
+        x = branches[i]
+        if found[x, level - 1] == 0 or (level < found.shape[1] and found[x, level] != 0):
+            continue
+        live[x >> 6] ^= 1 << (x & 63)
+        copy(found[x], graph.masks[layout.first_part[width] :], level)
+        status = DONE
+        if needed == 1:
+            if graph.counts[0] == len(graph.arrays):
+                return FULL
+            copy(graph.masks, graph.arrays[graph.counts[0]], len(graph.masks))
+            graph.counts[0] += 1
+            status = DONE if graph.every else FOUND
+        else:
+            left = 0
+            for word in range(words):
+                graph.sets[width + 1, word] = live[word] & edges[x * words + word]
+                left += popcount(graph.sets[width + 1, word])
+            if left >= needed - 1:
+                if layout.strength > 2:
+                    fill_blocks(layout, graph.masks, width, width + 1, blocks)
+                status = _grow(layout, found, blocks, graph, root, width + 1, stop)
+        if status != DONE:
+            return status
+    return DONE
+
+
+@helper
+def _link(
+    layout: Layout,
+    found: Ints,
+    blocks: Ints,
+    first: int,
+    graph: Graph,
+    live: Ints,
+    above: Ints,
+    edges: Ints,
+) -> None:
+    """Keeps the edges of the graph `above` that also hold within the blocks from `first` on."""
+    words, holders, rows = len(live), graph.holders, graph.scratch[0]
+    count = 0
+    for b in range(first, len(blocks)):
+        if layout.families[layout.blocks[b, FAMILY], ORDER] == layout.strength - 2:
+            graph.branches[-1, count] = blocks[b]
+            count += 1
+    for at in range(words):
+        rest = live[at]
+        while rest:
+            x = at * 64 + lowest_bit(rest)
+            rest &= rest - 1
+            row = edges[x * words : (x + 1) * words]
+            for word in range(words):
+                row[word] = live[word] & above[x * words + word] if len(above) else live[word]
+            for block in graph.branches[-1, :count]:
+                for mask in found[x]:
+                    if mask:
+                        _keep_covering(holders, block & mask, rows, row)
+
+
+@helper
+def _keep_covering(holders: Ints, cell: int, rows: Ints, candidates: Ints) -> None:
+    """Keeps the candidates that show all their symbols in the rows of `cell`."""
+    count = 0
+    while cell:
+        rows[count] = lowest_bit(cell)
+        count += 1
+        cell &= cell - 1
+    for word in range(len(candidates)):
+        kept = candidates[word]
+        if kept:
+            for symbol in range(holders.shape[1]):
+                showing = 0
+                for i in range(count):
+                    showing |= holders[rows[i], symbol, word]
+                kept &= showing
+            candidates[word] = kept
+
+
+@helper
+def _order(edges: Ints, live: Ints, least: int, scratch: Ints, branches: Ints) -> int:
+    """Colours greedily with `least` - 1 colours; lists the candidates left, and counts them."""
+    words, left, allowed = len(live), scratch[0], scratch[1]
+    copy(live, left, words)
+    for _ in range(least - 1):
+        copy(left, allowed, words)
+        for at in range(words):
+            while allowed[at]:
+                bit = allowed[at] & -allowed[at]
+                start = (at * 64 + lowest_bit(bit)) * words
+                left[at] ^= bit
+                allowed[at] ^= bit
+                for word in range(at, words):
+                    allowed[word] &= ~edges[start + word]
+    count = 0
+    for at in range(words):
+        while left[at]:
+            branches[count] = at * 64 + lowest_bit(left[at])
+            left[at] &= left[at] - 1
+            count += 1
+    return count

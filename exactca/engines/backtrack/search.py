@@ -1,0 +1,143 @@
+"""The backtracking engine: bounds the slices first, then follows the cheapest route."""
+
+import math
+from dataclasses import replace
+
+from exactca.certificate.steps import MAX_FILLED_CELLS, Bound, Product, Step
+from exactca.engines.backtrack import cells
+from exactca.engines.backtrack.cell_route import CellRoute
+from exactca.engines.backtrack.column_route import ColumnRoute
+from exactca.engines.backtrack.glue_route import GlueRoute
+from exactca.engines.backtrack.layout import fits_bitsets
+from exactca.engines.backtrack.route import Route
+from exactca.engines.backtrack.rules import route_of, rules_off
+from exactca.engines.cases.runner import Runner
+from exactca.engines.cases.workers import Threads
+from exactca.engines.protocol import Settings
+from exactca.engines.workspace import Workspace
+from exactca.model.array import Array, Cells
+from exactca.model.errors import TooLarge
+from exactca.model.problem import Problem
+from exactca.runtime.clock import Clock, now
+
+
+class BacktrackSearch:
+    OPTIONS = ("off", "route")
+
+    def __init__(self, problem: Problem, rows: int, settings: Settings) -> None:
+        self._problem, self._rows = problem, min(rows, problem.tuple_count)
+        self._off = rules_off(settings)
+        self._route = route_of(settings)
+        self._owns_space = settings.workspace is None
+        self._space = settings.workspace or Workspace(Runner(Threads(settings.jobs)))
+        self._settings = replace(settings, workspace=self._space)
+        self._cells = CellRoute(problem, self._rows, settings.seed)
+        if self._cells.too_large and self._bound().rows < rows:
+            raise TooLarge(
+                f"{problem.array_name(rows)} is past the backtracking engine's limit of "
+                f"{cells.MAX_TABLE:,} tuples, or column sets times rows"
+            )
+        self._slices = SliceBound(problem, self._rows, self._space, self._settings)
+        self._routes: list[Route] | None = None
+        self._spent = 0.0
+
+    @property
+    def statistics(self) -> dict[str, int]:
+        runner = self._space.runner
+        return {"nodes": runner.nodes + self._cells.nodes, "cases": runner.cases}
+
+    @property
+    def promise(self) -> float:
+        """As for a route. The cost of bounding the slices is only a small part of what is left."""
+        if self._routes is None:
+            return 20 * self._slices.promise
+        return min((route.promise for route in self._routes), default=math.inf)
+
+    @property
+    def seconds_left(self) -> float:
+        return min((route.seconds_left for route in self._routes or ()), default=math.inf)
+
+    def decide(self, clock: Clock) -> Array | Bound:
+        while (outcome := self.turn(clock)) is None:
+            clock.tick()
+        return outcome
+
+    def turn(self, clock: Clock) -> Array | Bound | None:
+        if (bound := self._bound()).rows >= self._rows:
+            return bound
+        started = now()
+        outcome: Cells | Step | None = None
+        # Filling cells has no estimate. It gets a small share, for the loose cases that it wins.
+        due = self._cells.spent + 0.01
+        if self.promise == math.inf or (10 * due < self._spent and 50 * due < self.promise):
+            outcome = self._cells.turn(clock)
+        elif self._routes is not None:
+            outcome = min(self._routes, key=lambda route: route.promise).turn(clock)
+        elif self._slices.turn(clock) and self._bound().rows < self._rows:
+            self._routes = self._open_routes()
+        self._spent += now() - started
+        if isinstance(outcome, Step):
+            assert isinstance(outcome, Bound)
+            return outcome
+        return None if outcome is None else Array(self._problem, outcome, "backtracking")
+
+    def close(self) -> None:
+        if self._owns_space:
+            self._space.runner.workers.close()
+
+    def _bound(self) -> Bound:
+        if "derivation" in self._off:
+            return Product(self._problem, self._problem.block - 1)
+        return self._space.bound(self._problem)
+
+    def _open_routes(self) -> list[Route]:
+        problem, rows, off, space = self._problem, self._rows, self._off, self._space
+        if (
+            "isomorphs" in off
+            or not fits_bitsets(problem, rows)
+            or problem.width == problem.strength
+        ):
+            return []
+        routes: list[Route] = []
+        if problem.strength > 1 and self._route in ("auto", "columns"):
+            demands = () if "derivation" in off else space.demands(problem)
+            routes.append(ColumnRoute(problem, rows, demands, False, space.runner, off))
+        can_glue = problem.strength > 2 and rows * problem.width <= MAX_FILLED_CELLS
+        if can_glue and self._route in ("auto", "gluing") and "gluing" not in off:
+            part = problem.without(0)
+            premise = Product(part, part.block - 1) if "derivation" in off else space.bound(part)
+            routes.append(GlueRoute(problem, rows, premise, space, off))
+        return routes
+
+
+class SliceBound:
+    """Raises the bound on the slices of the first column, until it is attained or it refutes."""
+
+    def __init__(self, problem: Problem, rows: int, space: Workspace, settings: Settings) -> None:
+        # At strength 1 the product of levels is attained, so slices of strength 2 need no search.
+        wanted = problem.strength > 2 and "derivation" not in rules_off(settings)
+        self._part = problem.without(0) if wanted else None
+        self._most, self._space = rows // problem.levels[0], space
+        options = {"off": settings.options.get("off", "")}
+        self._settings = replace(settings, options=options, workspace=space)
+        self._search: BacktrackSearch | None = None
+
+    @property
+    def promise(self) -> float:
+        return 0.0 if self._search is None else min(self._search.promise, 1e12)
+
+    def turn(self, clock: Clock) -> bool:
+        """True once there is nothing left to do."""
+        part, space = self._part, self._space
+        if part is None or part in space.settled or space.bound(part).lower > self._most:
+            return True
+        lower = space.bound(part).lower
+        self._search = self._search or BacktrackSearch(part, lower, self._settings)
+        outcome = self._search.turn(clock)
+        if isinstance(outcome, Bound):
+            space.learn(outcome)
+        elif outcome is not None:
+            space.settled.add(part)
+        if outcome is not None:
+            self._search = None
+        return False

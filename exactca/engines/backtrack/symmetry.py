@@ -1,0 +1,79 @@
+"""Automorphisms as row permutations, and the choices of mask that they make needless."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exactca.engines.backtrack.canonical import Canon, mix
+from exactca.engines.backtrack.layout import Bytes, Ints, ints
+from exactca.runtime.jit import helper, lowest_bit, popcount
+
+MAX_ELEMENTS = 8192  # any subset of a group prunes soundly; short words prune most
+
+
+class Group(NamedTuple):
+    elements: Bytes  # [element, row]: where the row goes
+    alive: Ints  # [depth, i]: the elements that fix every mask chosen before this depth
+    alive_count: Ints  # [depth]
+    used: Bytes  # [element]: it pruned something, so a certificate must show it
+
+
+def group_for(rows: int, depth: int) -> Group:
+    elements = np.zeros((MAX_ELEMENTS + 1, rows), np.uint8)
+    used = np.zeros(MAX_ELEMENTS, np.uint8)
+    return Group(elements, ints(depth + 1, MAX_ELEMENTS), np.zeros(depth + 1, np.int64), used)
+
+
+@helper
+def generate(canon: Canon, elements: Bytes, hashes: Ints) -> int:
+    """Lists products of the generators, shortest first, from the identity. Returns how many."""
+    rows, count = canon.parts.shape[0], 1
+    hashes[0] = 0
+    for row in range(rows):
+        elements[0, row] = row
+        hashes[0] = mix(hashes[0] + row + 1)
+    done = 0
+    while done < count:
+        for generator in range(canon.counts[1]):
+            key = 0
+            for row in range(rows):
+                elements[count, row] = canon.generators[generator, elements[done, row]]
+                key = mix(key + elements[count, row] + 1)
+            matches = 0
+            for other in range(count):
+                matches += hashes[other] == key
+            if matches == 0:
+                hashes[count] = key
+                count += 1
+                if count == MAX_ELEMENTS:
+                    return count
+        done += 1
+    return count
+
+
+@helper
+def precedes(one: int, two: int) -> bool:
+    """Masks are ordered by size, and then by the first row in which they differ."""
+    if popcount(one) != popcount(two):
+        return popcount(one) < popcount(two)
+    differing = one ^ two
+    return one & differing & -differing != 0
+
+
+@helper
+def is_least(group: Group, depth: int, mask: int) -> bool:
+    """Does no element alive at this depth lower the mask? Those that fix it live on."""
+    count = 0
+    for i in range(group.alive_count[depth]):
+        element = group.alive[depth, i]
+        image, rest = 0, mask
+        while rest:
+            image |= 1 << group.elements[element, lowest_bit(rest)]
+            rest &= rest - 1
+        if precedes(image, mask):
+            group.used[element] = 1
+            return False
+        group.alive[depth + 1, count] = element
+        count += image == mask
+    group.alive_count[depth + 1] = count
+    return True

@@ -1,0 +1,1 @@
+"""Independent cases, run on threads or a cluster, and recorded in a checkpoint."""

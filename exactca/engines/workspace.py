@@ -1,0 +1,35 @@
+"""What the searches of one run share."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from exactca.certificate.steps import Bound, Extension
+from exactca.engines.cases.runner import Runner
+from exactca.lower.cheap import cheap_bound
+from exactca.model.problem import Problem
+
+if TYPE_CHECKING:
+    from exactca.engines.backtrack.column_route import ColumnRoute
+
+
+@dataclass
+class Workspace:
+    runner: Runner
+    known: list[Bound] = field(default_factory=list)
+    settled: set[Problem] = field(default_factory=set)  # their best known bound is attained
+    lists: dict[tuple[Problem, int], Extension] = field(default_factory=dict)  # from lemmas
+    classifiers: dict[tuple[Problem, int], "ColumnRoute"] = field(default_factory=dict)
+    _bounds: dict[Problem, Bound] = field(default_factory=dict)
+
+    def bound(self, problem: Problem) -> Bound:
+        if problem not in self._bounds:
+            self._bounds[problem] = cheap_bound(problem, self.known)
+        return self._bounds[problem]
+
+    def learn(self, bound: Bound) -> None:
+        self.known.append(bound)
+        self._bounds.clear()
+
+    def demands(self, problem: Problem) -> tuple[Bound, ...]:
+        """For j from 1 to t - 1, a bound on the rows that hold any one tuple of j columns."""
+        return tuple(self.bound(problem.without(*range(j))) for j in range(1, problem.strength))

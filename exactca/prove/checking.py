@@ -1,0 +1,128 @@
+"""`check`: is a certificate sound, and is it about this problem? It loads no search code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from exactca.certificate.reader import Reader
+from exactca.certificate.schema import kind_of
+from exactca.certificate.steps import Refutation, Theorem
+from exactca.checker.cases import Effort
+from exactca.checker.certificates import Proved, check_certificate
+from exactca.checker.export import export_refutation
+from exactca.formats.levels import ProblemLike, Strength, as_problem
+from exactca.model.array import Array
+from exactca.model.errors import InputError, InvalidProof
+from exactca.model.problem import Problem
+from exactca.prove import reasons
+from exactca.runtime.clock import Clock, interruptible
+from exactca.runtime.cores import core_count
+from exactca.runtime.files import FilePath
+
+
+@dataclass(frozen=True)
+class CheckedStep:
+    number: int
+    kind: str
+    statement: str
+    argument: str
+    exported: str | None = None  # the stem of its DIMACS and LRAT files
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the certificate proves. If it is refused, `statement` says why."""
+
+    valid: bool
+    statement: str
+    problem: Problem | None = None
+    lower: int | None = None
+    array: Array | None = None
+    classes: int | None = None  # the length of a complete list, which may repeat a class
+    steps: tuple[CheckedStep, ...] = ()
+    theorems: tuple[str, ...] = ()
+
+    @property
+    def upper(self) -> int | None:
+        return None if self.array is None else len(self.array)
+
+
+def check(
+    certificate: FilePath,
+    model: ProblemLike | None = None,
+    strength: Strength = None,
+    *,
+    export: FilePath | None = None,
+    time_limit: float = 0,
+    jobs: int | None = None,
+) -> Verdict:
+    """Checks a certificate. `export` is a folder for its refutations as DIMACS and LRAT.
+
+    Raises InputError for a file that is no certificate of a known version, and OutOfTime.
+    """
+    if model is None and strength is not None:
+        raise InputError("a strength is part of a model; give the model too")
+    wanted = None if model is None else as_problem(model, strength)
+    effort = Effort(Clock.for_limit(time_limit), core_count(jobs))
+    folder = None if export is None else _made(Path(export))
+
+    def work() -> Verdict:
+        try:
+            with opened(certificate, keep=folder is not None) as reader:
+                if wanted is not None and wanted.normal != reader.problem.normal:
+                    stated = reader.problem.number_name
+                    raise InvalidProof(f"it is about {stated}, not {wanted.number_name}")
+                return _verdict(check_certificate(reader, effort), folder)
+        except InvalidProof as refusal:
+            return Verdict(False, str(refusal))
+
+    return interruptible(work, effort.clock)
+
+
+@contextmanager
+def opened(path: FilePath, keep: bool = False) -> Iterator[Reader]:
+    try:
+        with open(path, "rb") as file:
+            yield Reader(file, str(path), keep)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _made(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+    return folder
+
+
+def _verdict(proved: Proved, folder: Path | None) -> Verdict:
+    listed = []
+    for number, step in enumerate(proved.steps, 1):
+        stem = None
+        if folder is not None and isinstance(step, Refutation):
+            stem = f"step-{number}"
+            export_refutation(step, folder, stem)
+        words = reasons.statement(step), reasons.argument(step)
+        listed.append(CheckedStep(number, kind_of(step), *words, stem))
+    return Verdict(
+        True,
+        _statement(proved),
+        proved.problem,
+        None if proved.bound is None else proved.bound.lower,
+        proved.array,
+        None if proved.listing is None else len(proved.listing.classes),
+        tuple(listed),
+        tuple(sorted({step.name for step in proved.steps if isinstance(step, Theorem)})),
+    )
+
+
+def _statement(proved: Proved) -> str:
+    if (listing := proved.listing) is not None:
+        return (
+            f"every {proved.problem.array_name(listing.rows)} is equivalent to one of "
+            f"{len(listing.classes):,} listed arrays (it is not shown that these are distinct)"
+        )
+    lower = None if proved.bound is None else proved.bound.lower
+    return proved.problem.between(lower, None if proved.array is None else len(proved.array))

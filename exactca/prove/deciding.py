@@ -1,0 +1,39 @@
+"""`decide`: is there an array of at most so many rows?"""
+
+from typing import Unpack
+
+from exactca.formats.levels import ProblemLike, Strength, as_problem
+from exactca.model.errors import InputError
+from exactca.model.results import Result
+from exactca.prove.gap import Gap
+from exactca.prove.run import Options, Run
+from exactca.runtime.clock import interruptible
+
+
+def decide(
+    problem: ProblemLike,
+    rows: int,
+    strength: Strength = None,
+    *,
+    estimate: bool = False,
+    **options: Unpack[Options],
+) -> Result:
+    """`exists`, `none`, or `unknown` if the time limit comes first.
+
+    With `estimate`, the search stops once it has sampled its cost, unless it finishes before that.
+    """
+    run = Run(as_problem(problem, strength), options)
+    if rows < 0:
+        raise InputError(f"the number of rows is {rows}; give 0 or more")
+    if estimate and run.engine not in ("auto", "backtrack"):
+        raise InputError(f"the engine {run.engine} cannot estimate its cost; leave out the engine")
+
+    def work() -> Result:
+        with run:
+            gap = Gap(run)
+            gap.settle(rows, sample_only=estimate)
+            if run.best is not None and len(run.best) <= rows:
+                return gap.result("exists", run.best)
+            return gap.result("none" if run.bound.rows >= rows else "unknown", None)
+
+    return interruptible(work, run.clock)

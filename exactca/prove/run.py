@@ -1,0 +1,221 @@
+"""One call of `solve`, `decide` or `classify`: its options, what it knows, and its files."""
+
+import io
+import math
+import os
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self, TypedDict
+
+from exactca import __version__
+from exactca.certificate.reader import Reader
+from exactca.certificate.schema import Certificate
+from exactca.certificate.steps import Bound, Extension, Refutation, premises
+from exactca.certificate.writer import write_certificate
+from exactca.checker.arrays import gaps, verified
+from exactca.checker.cases import Effort
+from exactca.engines.cases.checkpoint import Checkpoint
+from exactca.engines.cases.job import Job
+from exactca.engines.cases.runner import Runner
+from exactca.engines.cases.workers import Cluster, Threads
+from exactca.engines.protocol import Settings
+from exactca.engines.registry import parse_engine
+from exactca.engines.workspace import Workspace
+from exactca.model.array import FREE, Array
+from exactca.model.errors import InputError, InvalidProof, OutOfTime, SelfCheckError
+from exactca.model.problem import Problem
+from exactca.model.results import Evidence, Progress, Provenance
+from exactca.runtime.clock import Clock
+from exactca.runtime.cores import core_count
+from exactca.runtime.files import FilePath, atomic_write, require_distinct, require_writable
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that `solve`, `decide` and `classify` share."""
+
+    engine: str  # "auto", or `name:key=value,key=value`
+    time_limit: float  # seconds, 60 by default; 0 for none
+    jobs: int | None  # all cores by default
+    seed: int
+    certificate: FilePath | None  # written, and then checked
+    lemmas: Sequence[FilePath]  # certificates to build on
+    start: Array | FilePath | None  # a covering array, as the first upper bound
+    checkpoint: FilePath | None
+    scheduler: str | None  # the address of a Dask scheduler
+    progress: Callable[[Progress], None] | None
+
+
+class Run:
+    """Searches work on `problem`, the normal form of the one that the user `stated`."""
+
+    def __init__(self, stated: Problem, options: Options) -> None:
+        if unknown := set(options) - set(Options.__annotations__):
+            raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+        self.stated, self.problem, self._options = stated, stated.normal, options
+        self.clock = Clock.for_limit(options.get("time_limit", 60))
+        self.engine, engine_options = parse_engine(options.get("engine", "auto"))
+        self.certificate = options.get("certificate")
+        jobs, seed = core_count(options.get("jobs")), options.get("seed", 0)
+        if not 0 <= seed < 2**32:
+            raise InputError(f"the seed is {seed}; choose from 0 to {2**32 - 1}")
+        start = options.get("start")
+        kept = [options.get("checkpoint"), None if isinstance(start, Array) else start]
+        require_distinct(self.certificate, *kept)
+        if self.certificate is not None:
+            require_writable(self.certificate)
+            if Path(self.certificate).exists() and not Path(self.certificate).is_file():
+                raise InputError(f"{self.certificate} is not a file, so it could not be checked")
+        self.space = Workspace(Runner(Threads(jobs)))
+        self.settings = Settings(
+            jobs, seed, self.certificate is not None, engine_options, self.space
+        )
+        self.best: Array | None = None
+        self.remarks: list[str] = []
+        self._held = ExitStack()
+        self._cpu_at_start = _cpu_seconds()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as held:
+            runner = self.space.runner
+            if (address := self._options.get("scheduler")) is not None:
+                runner.workers = Cluster(address)
+            held.callback(runner.workers.close)
+            if (path := self._options.get("checkpoint")) is not None:
+                runner.checkpoint = Checkpoint(path, self.problem)
+                held.callback(runner.checkpoint.close)
+                self._resume(runner.checkpoint)
+            runner.on_progress = self._show_job
+            for lemma in self._options.get("lemmas", ()):
+                self._adopt(lemma)
+            if (start := self._options.get("start")) is not None:
+                self._start_from(start)
+            self._held = held.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._held.close()
+
+    @property
+    def bound(self) -> Bound:
+        return self.space.bound(self.problem)
+
+    @property
+    def upper(self) -> int | None:
+        return None if self.best is None else len(self.best)
+
+    @property
+    def provenance(self) -> Provenance:
+        engine, seconds = self._options.get("engine", "auto"), _cpu_seconds() - self._cpu_at_start
+        cases = self.space.runner.cases
+        return Provenance(__version__, engine, self.settings.seed, round(seconds, 2), cases)
+
+    def learn(self, outcome: Array | Bound) -> None:
+        """Takes in what a search found. Every array is verified here."""
+        if isinstance(outcome, Bound):
+            self.space.learn(outcome)
+            lost = isinstance(outcome, Refutation) and outcome.proof is None
+            if not premises(outcome) and not lost:  # else the checkpoint's jobs rebuild it
+                self._keep(f"rows {outcome.rows}", Certificate(outcome.problem, None, outcome))
+        elif self.best is None or len(outcome) < len(self.best):
+            self.best = verified(outcome)
+            self._keep("array", Certificate(self.problem, outcome))
+        if self.best is not None and len(self.best) < self.bound.lower:
+            raise SelfCheckError(
+                f"{self.best.origin} gave {len(self.best)} rows, below the lower bound of "
+                f"{self.bound.lower}"
+            )
+
+    def show(self, task: str) -> None:
+        self._report(Progress(self.bound.lower, self.upper, task))
+
+    def certify(self, array: Array | None, conclusion: Bound | Extension) -> Evidence:
+        """Writes and checks the certificate, if one was asked for."""
+        if self.certificate is None:
+            return "searched"
+        self.show("checking the certificate")
+        with atomic_write(self.certificate) as file:
+            write_certificate(Certificate(self.stated, array, conclusion), file)
+            file.flush()
+            try:
+                self._check(file.name)
+            except OutOfTime:
+                self.remarks.append(
+                    f"{self.certificate} is written, but there was no time to check it; "
+                    f"run `exactca check {self.certificate}`"
+                )
+                return "searched"
+        return "certified"
+
+    def _check(self, path: str) -> None:
+        from exactca.checker.certificates import check_certificate
+        from exactca.prove.checking import opened
+
+        try:
+            with opened(path) as reader:
+                check_certificate(reader, Effort(self.clock, self.settings.jobs))
+        except InvalidProof as error:
+            raise SelfCheckError(f"the checker refuses our own certificate: {error}") from error
+
+    def _adopt(self, lemma: FilePath) -> None:
+        from exactca.checker.certificates import check_certificate
+        from exactca.prove.checking import opened
+
+        self.show(f"checking {lemma}")
+        try:
+            with opened(lemma, keep=True) as reader:
+                proved = check_certificate(reader, Effort(self.clock, self.settings.jobs))
+        except InvalidProof as error:
+            raise InputError(f"the lemma {lemma} is not sound: {error}") from error
+        for step in proved.steps:
+            if isinstance(step, Bound):
+                self.space.learn(step)
+            elif isinstance(step, Extension) and step.width == step.problem.width:
+                self.space.lists[step.problem, step.rows] = step
+        if proved.array is not None and proved.problem.normal == self.problem:
+            self.learn(proved.array.to_normal())
+
+    def _start_from(self, start: Array | FilePath) -> None:
+        from exactca.formats.arrays import read_array
+
+        array = start if isinstance(start, Array) else read_array(start, self.stated)
+        if array.problem.levels != self.stated.levels:
+            raise InputError(f"the start array is for {array.problem.notation}, not this problem")
+        array = Array(self.stated, array.cells * (array.cells != FREE), "the start array")
+        if missing := gaps(array, clock=self.clock).missing:
+            raise InputError(
+                f"the start array misses {missing:,} tuples; `exactca verify` lists them"
+            )
+        self.learn(array.to_normal())
+
+    def _keep(self, name: str, certificate: Certificate) -> None:
+        if (checkpoint := self.space.runner.checkpoint) is not None:
+            packed = io.BytesIO()
+            write_certificate(certificate, packed)
+            checkpoint.store_result(name, packed.getvalue())
+
+    def _resume(self, checkpoint: Checkpoint) -> None:
+        try:
+            for packed in checkpoint.results():
+                reader = Reader(io.BytesIO(packed), str(checkpoint.path), keep=True)
+                for step in reader.steps():
+                    if isinstance(step, Bound):
+                        self.space.learn(step)
+                if reader.array is not None:
+                    self.best = verified(Array(self.problem, reader.array.cells, "an earlier run"))
+        except InvalidProof as error:
+            raise InputError(f"{checkpoint.path} is damaged: {error}") from error
+
+    def _show_job(self, job: Job) -> None:
+        if self._options.get("progress") is not None:
+            left = job.seconds_left / self.space.runner.workers.count if job.done else math.inf
+            counts = job.done, len(job.cases), left if left < math.inf else None
+            self._report(Progress(self.bound.lower, self.upper, job.name, *counts))
+
+    def _report(self, progress: Progress) -> None:
+        if (callback := self._options.get("progress")) is not None:
+            callback(progress)
+
+
+def _cpu_seconds() -> float:
+    return sum(os.times()[:4])
