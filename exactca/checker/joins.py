@@ -140,17 +140,8 @@ def _map(
             )
         for i in range(step if fits else 0):
             fits &= steps[i, IMAGE] != image
-        pieces = i = 0
-        while fits and i < count:
-            known, target = groups[step, i, 0], groups[step, i, 1]
-            fits = popcount(known & array[part]) == popcount(target & masks[image])
-            for flip in (0, -1):
-                if known & (array[part] ^ flip):
-                    groups[step + 1, pieces, 0] = known & (array[part] ^ flip)
-                    groups[step + 1, pieces, 1] = target & (masks[image] ^ flip)
-                    pieces += 1
-            i += 1
-        if not fits:
+        pieces = _split(groups, step, count, array[part], masks[image]) if fits else -1
+        if pieces < 0:
             continue
         before, after = joiner.active[step, :active], joiner.active[step + 1]
         fixing = stabilise(joiner.symmetries, before, masks[image], after)
@@ -160,6 +151,22 @@ def _map(
             if partner < 0:
                 matched[0, own] = matched[1, other] = -1
     return end
+
+
+@checked_helper
+def _split(groups: Ints, step: int, count: int, part: int, image: int) -> int:
+    """Cuts each group on both sides. Returns how many there are now, or -1 if the cuts differ."""
+    pieces = 0
+    for i in range(count):
+        known, target = groups[step, i, 0], groups[step, i, 1]
+        if popcount(known & part) != popcount(target & image):
+            return -1
+        for flip in (0, -1):
+            if known & (part ^ flip):
+                groups[step + 1, pieces, 0] = known & (part ^ flip)
+                groups[step + 1, pieces, 1] = target & (image ^ flip)
+                pieces += 1
+    return pieces
 
 
 @checked_helper
