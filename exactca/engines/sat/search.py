@@ -1,18 +1,16 @@
 """The parent's side: starts a solver, gives it turns, and reads its answer."""
 
 import json
-import os
 import shlex
 import shutil
 import tempfile
-import weakref
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from math import prod
 from typing import Any
 
 from exactca.certificate import encoding as proof_encoding
+from exactca.certificate.spool import Spool
 from exactca.certificate.steps import Refutation
 from exactca.encodings.cnf import ENCODINGS, SYMMETRIES, require_size
 from exactca.engines.protocol import Claim, Outcome, Settings
@@ -71,30 +69,11 @@ class SatSearch:
         self._job = self._job._replace(encoding=PROOF, solver=PROVER, command=[])
 
 
-class ProofFile:
-    """A Blob in a file with no name, which lasts as long as anything refers to it."""
-
-    def __init__(self) -> None:
-        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-
-    @property
-    def size(self) -> int:
-        return os.fstat(self.file.fileno()).st_size
-
-    def chunks(self) -> Iterator[bytes]:
-        at = 0
-        while self.file.seek(at) < self.size:
-            chunk = self.file.read(1 << 20)
-            at += len(chunk)
-            yield chunk
-
-
 class _Run:
     """One child at work on one job. worker.py says what its three streams carry."""
 
     def __init__(self, job: Job) -> None:
-        self.proof = ProofFile()
+        self.proof = Spool()
         with ExitStack() as held:
             # Appending, since the child shares the position from which we read.
             self._replies = held.enter_context(tempfile.TemporaryFile("a+b", buffering=0))
