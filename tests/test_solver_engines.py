@@ -131,5 +131,5 @@ def test_refusals():
         IlpSearch(Problem.of([3] * 10_000, 2), 15, Settings())
     with pytest.raises(TooLarge, match="literals"):
         CpSatSearch(Problem.of([5] * 40, 3), 300, Settings())
-    with pytest.raises(InputError, match="scip, highs"):
+    with pytest.raises(InputError, match="highs, scip"):
         IlpSearch(Problem.of([2] * 3, 2), 4, Settings(options={"solver": "x"}))

@@ -10,7 +10,7 @@ from exactca.model.problem import Problem
 
 class IlpSearch(UntrustedSearch):
     NAME = "ilp"
-    CHOICES: ClassVar = {"solver": ("scip", "highs"), "symmetry": ("full", "none")}
+    CHOICES: ClassVar = {"solver": ("highs", "scip"), "symmetry": ("full", "none")}
     OPTIONS = tuple(CHOICES)
 
     def __init__(self, problem: Problem, rows: int, settings: Settings) -> None:

@@ -9,7 +9,7 @@ from exactca.checker.arrays import verified
 from exactca.engines.registry import parse_engine
 from exactca.formats.levels import ProblemLike, Strength, as_problem
 from exactca.model.array import Array
-from exactca.model.errors import InputError, Interrupted, SelfCheckError
+from exactca.model.errors import InputError, Interrupted, OutOfTime, SelfCheckError
 from exactca.model.problem import Problem
 from exactca.report.comparison import Comparison, Run
 from exactca.report.questions import Question, read_cases
@@ -56,8 +56,10 @@ def compare(
     limits = _limits(time_limit, memory_limit, jobs, seed)
     contest = _Contest(_engines(engines, ablation), limits, certify, progress)
     try:
-        for problem in asked if rows is None else ():
-            contest.ask_around_minimum(problem)
+        # Every minimum comes first, so that a problem that is refused costs no finished runs.
+        minima = [contest.minimum(problem) for problem in asked] if rows is None else []
+        for best, is_optimal in minima:
+            contest.ask_around(best, is_optimal)
         for question in questions + from_file:
             contest.ask(question)
     except KeyboardInterrupt:
@@ -98,20 +100,26 @@ class _Contest:
     def result(self) -> Comparison:
         return Comparison(tuple(self.runs), tuple(self.faults), tuple(dict.fromkeys(self.remarks)))
 
-    def ask_around_minimum(self, problem: Problem) -> None:
+    def minimum(self, problem: Problem) -> tuple[Question, bool]:
+        """The question at the size of the best array found, and whether that size is the least."""
         from exactca.prove.solving import solve
 
         limits = self.limits
         best = solve(problem, time_limit=limits.seconds, jobs=limits.jobs, seed=limits.seed)
+        if best.upper is None:
+            raise OutOfTime
         if best.status != "optimal":
             self.remarks.append(
                 f"{problem.number_name} lies between {best.lower} and {best.upper}, "
                 f"so the questions are at {best.upper} rows and one fewer"
             )
-        self.ask(Question(problem, best.upper), exists=True)
-        if best.upper > 1:
-            below = Question(problem, best.upper - 1)
-            if self.ask(below) == Answer.EXISTS and best.status == "optimal":
+        return Question(problem, best.upper), best.status == "optimal"
+
+    def ask_around(self, best: Question, is_optimal: bool) -> None:
+        self.ask(best, exists=True)
+        if best.rows > 1:
+            below = Question(best.problem, best.rows - 1)
+            if self.ask(below) == Answer.EXISTS and is_optimal:
                 self.faults.append(f"solve denies {below.name}, but one was found and verified")
 
     def ask(self, question: Question, exists: bool = False) -> Answer:
