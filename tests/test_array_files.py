@@ -38,7 +38,7 @@ def test_terminal_text_is_aligned():
 @pytest.mark.parametrize(
     "text",
     [
-        "C a remark\nC \n5 3 2^3 2\n0 0 0\n0 1 1\n1 0 1\n1 1 0\n2 1 0\n",
+        "C a remark\nC \n5 3 2^3 2\n0 0 0\n0 1 1\n1 0 1\n1 1 0\n2 1 0\nC OK \n",
         "CA(5,2,3,2)\n[0, 0, 0]\n[0, 1, 1]\n[1, 0, 1]\n[1, 1, 0]\n[*, 1, 0]\n",
         "5\n 0 0 0\n 0 1 1\n 1 0 1\n 1 1 0\n - 1 0\n",
         "000\n011\n101\n110\n.10",

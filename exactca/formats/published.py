@@ -31,11 +31,15 @@ class Heading:
 def parse_published(text: str, place: str) -> tuple[Table, Heading] | None:
     """The table and its heading, or None for a file with more than symbols under the heading."""
     lines = [line.strip() for line in text.split("\n")]
+    has_c_comments = re.match(r"\s*C\s", text) is not None
+    comment = re.compile(r"[C#](\s|$)" if has_c_comments else r"#(\s|$)")
     filled = [i for i, line in enumerate(lines) if line]
-    filled = list(dropwhile(lambda i: re.match(r"[C#](\s|$)", lines[i]), filled))  # comments
+    filled = list(dropwhile(lambda i: comment.match(lines[i]), filled))
+    if has_c_comments:  # these also follow the rows
+        filled = [i for i in filled if not comment.match(lines[i])]
     if not filled or not all(_SYMBOLS.fullmatch(lines[i]) for i in filled[1:]):
         return None
-    if re.match(r"\s*C\s", text) and not _TORRES_JIMENEZ.fullmatch(lines[filled[0]]):
+    if has_c_comments and not _TORRES_JIMENEZ.fullmatch(lines[filled[0]]):
         return None  # a header whose first column is called C
     body = {i: re.sub(r"^\[+|\]+,?$", "", lines[i]) for i in filled}
     heading = _heading(body[filled[0]], [body[i] for i in filled[1:]])
