@@ -42,7 +42,7 @@ def main() -> None:
         published = {f"{r['t']},{r['k']},{r['v']}": int(r["upper"]) for r in csv.DictReader(file)}
     cells = options.cells or [cell for cell, rows in published.items() if rows <= 64]
 
-    attempt(Problem.of([3] * 7, 3), 0, 0, 0.2)  # loads the kernels
+    attempt(Problem.of([3] * 7, 3), 0, 0, 1.5)  # loads the kernels
     matched = 0
     for cell in cells:
         strength, width, level = map(int, cell.split(","))

@@ -1,1 +1,1 @@
-"""Upper bounds: constructions, a greedy start and local search."""
+"""Upper bounds: constructions, greedy and local search, and search under symmetry groups."""

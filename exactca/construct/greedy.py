@@ -5,38 +5,46 @@ from math import comb
 import numpy as np
 from numpy.typing import NDArray
 
-from exactca.construct.tuples import Ints, numbering, unrank
+from exactca.construct.algebra import all_rows
+from exactca.construct.goal import TURN, Method
+from exactca.construct.tuples import Indices, Ints, Longs, column_sets, point_tables, unrank
 from exactca.model.array import FREE, Array
 from exactca.model.problem import Problem
-from exactca.runtime.clock import Clock, Flag
-from exactca.runtime.jit import halted, helper
+from exactca.runtime.jit import helper
 
 Needed = NDArray[np.uint8]  # [rank of a tuple of earlier columns, symbol of the new column]
 
 
-def greedy(problem: Problem, clock: Clock) -> Array:
-    """Holds only the tuples that end in one column at a time."""
+def greedy(problem: Problem) -> Method:
+    """Holds only the tuples that end in one column at a time. The strength is at least 2."""
     levels, strength = problem.levels, problem.strength
-    first, column_of, term, sets = numbering(levels, strength - 1)
+    first, column_of, term = point_tables(levels, strength - 1)
+    sets = column_sets(problem.width - 1, strength - 1)
+    wanted = np.empty(strength, np.int32)
     rows = problem.block
-    points = np.full((2 * rows, problem.width), FREE, np.int32)
-    points[:rows, :strength] = np.indices(levels[:strength]).reshape(strength, -1).T
-    points[:rows, :strength] += first[:strength]
+    points = np.full((rows + 1, problem.width), FREE, np.int32)
+    points[:rows, :strength] = all_rows(levels[:strength]) + first[:strength]
     for column in range(strength, problem.width):
-        heads = term[-1, first[column]] if strength > 1 else 1
-        needed = np.ones((heads, levels[column]), np.uint8)
+        level, base = levels[column], int(first[column])
+        needed = np.ones((term[-1, base], level), np.uint8)
         earlier = sets[: comb(column, strength - 1)]
-        ranks, gains = np.empty(len(earlier), np.int32), np.empty(levels[column], np.int32)
-        base = int(first[column])
-        _widen(points[:rows], column, base, term, earlier, needed, ranks, gains, clock.flag)
-        wanted = np.empty(strength, np.int32)
-        while True:
-            rows = _lengthen(points, rows, base, term, column_of, needed, wanted, clock.flag)
-            clock.tick()
-            if rows < len(points):
-                break
-            points = np.vstack([points, np.full_like(points, FREE)])
-    return Array(problem, np.maximum(points[:rows] - first[:-1], 0), "greedy")
+        ranks, gains = np.empty(len(earlier), np.uint32), np.empty(level, np.int32)
+        work = len(earlier) * (1 + level // 4)
+        for row in range(0, rows, batch := 1 + TURN // work):
+            some = points[row : min(rows, row + batch)]
+            _widen(some, column, base, term, earlier, needed, ranks, gains)
+            yield len(some) * work
+        left = np.flatnonzero(needed)
+        while len(left):
+            heads, symbols = np.divmod(left[: 1 + TURN // rows], level)
+            if rows + len(heads) > len(points):
+                points = np.vstack(
+                    [points, np.full((rows + len(heads), problem.width), FREE, np.int32)]
+                )
+            rows = _lengthen(points, rows, term, column_of, heads, symbols + base, wanted)
+            left = left[len(heads) :]
+            yield len(heads) * rows
+    yield Array(problem, np.maximum(points[:rows] - first[:-1], 0), "a greedy search")
 
 
 @helper
@@ -45,17 +53,14 @@ def _widen(
     column: int,
     base: int,
     term: Ints,
-    sets: Ints,
+    sets: Indices,
     needed: Needed,
-    ranks: Ints,
+    ranks: Indices,
     gains: Ints,
-    stop: Flag,
 ) -> None:
     """Gives each row the symbol that covers the most. A cell that would cover none stays free."""
     level = len(gains)
     for row in range(len(points)):
-        if halted(stop):
-            return
         held = 0
         for chosen in range(len(sets)):
             rank = signs = 0
@@ -82,32 +87,16 @@ def _widen(
 
 @helper
 def _lengthen(
-    points: Ints,
-    rows: int,
-    base: int,
-    term: Ints,
-    column_of: Ints,
-    needed: Needed,
-    wanted: Ints,
-    stop: Flag,
+    points: Ints, rows: int, term: Ints, column_of: Ints, heads: Longs, ends: Longs, wanted: Ints
 ) -> int:
-    """Writes each tuple still needed into a row that can take it, or into a new one.
-
-    Returns the number of rows in use, early if `points` is full.
-    """
-    for rank in range(len(needed)):
-        for symbol in range(needed.shape[1]):
-            if not needed[rank, symbol]:
-                continue
-            if rows == len(points) or halted(stop):
-                return rows
-            unrank(term, rank, wanted)
-            wanted[-1] = base + symbol
-            row = _host(points, rows, column_of, wanted)
-            for point in wanted:
-                points[row, column_of[point]] = point
-            rows = max(rows, row + 1)
-            needed[rank, symbol] = 0
+    """Writes each tuple into a row that can take it, or into a new one. Returns the rows in use."""
+    for i in range(len(heads)):
+        unrank(term, heads[i], wanted)
+        wanted[-1] = ends[i]
+        row = _host(points, rows, column_of, wanted)
+        for point in wanted:
+            points[row, column_of[point]] = point
+        rows += row == rows
     return rows
 
 

@@ -1,21 +1,31 @@
-"""Local search with a fixed number of rows: tabu moves, and weights on stubborn tuples."""
+"""Local search on single cells: annealing that only tries moves which cover a missing tuple."""
 
+from itertools import cycle
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from exactca.construct.tuples import Dice, Ints, Numbering, numbering, roll, sets_through
+from exactca.construct.goal import TURN, Goal, Method
+from exactca.construct.tuples import (
+    Indices,
+    Ints,
+    Longs,
+    Numbering,
+    inlined,
+    numbering,
+    rank_of,
+    roll,
+)
 from exactca.model.array import Array
-from exactca.runtime.clock import Clock, Flag
-from exactca.runtime.jit import halted, helper
+from exactca.runtime.jit import helper
 
-Longs = NDArray[np.int64]
+# A move that loses n tuples more than it gains is made once in odds^n tries. One entry a turn.
+ODDS = (8, 16, 32, 16, 8, 4)
+TENURE = 2  # steps for which a changed cell stays as it is
 
-COUNT, OWNER, WEIGHT = range(3)  # the fields of a tally
-ROWS, COUNTED, MISSING, STEP = range(4)  # the fields of `progress`
-TENURE = 3
-HEAVIEST = 1 << 30
+COUNT, OWNER = range(2)  # the fields of a tally
+DICE, ROWS, COUNTED, MISSING, STEP, WORK = range(6)  # the fields of `progress`
 
 
 class Board(NamedTuple):
@@ -26,70 +36,89 @@ class Board(NamedTuple):
     """
 
     points: Ints  # [row, column]
-    tally: Ints  # [rank, field]; WEIGHT is stored less one, so that fresh memory is ready
-    loss: Longs  # [row, column]: the weight of the tuples that need this very cell
-    changed: Longs  # [row, column]: the step of the last change
+    tally: Ints  # [rank, field]
+    loss: Ints  # [row, column]: how many tuples need this very cell
+    frozen: Longs  # [row, column]: the step from which the cell may change again
     missing: Ints  # [place]: the points of a tuple that no row holds, then its rank
+    every_set: Indices
     progress: Longs
 
 
-class LocalSearch:
-    """Starts from a covering array, and drops a row whenever nothing is missing."""
+def local_search(goal: Goal, rng: Random) -> Method:
+    """Drops a row whenever nothing is missing, and starts afresh from any better array."""
+    problem, odds = goal.problem, cycle(ODDS)
+    tuples = numbering(problem.levels, problem.strength)
+    while goal.best:
+        board = _board(goal.best, tuples, rng)
+        rows = len(board.points)
+        found, unreported = None, 0
+        while rows <= len(goal.best):
+            if _search(board, tuples, rows - 1, next(odds)):
+                rows -= 1
+                found = board.points[:rows] - tuples.first[:-1]
+            yield (work := int(board.progress[WORK]))
+            unreported += work
+            # To verify a large array costs more than to drop a row, so some go unreported.
+            if found is not None and unreported + TURN > 4 * tuples.total:
+                yield Array(problem, found, "local search")
+                found, unreported = None, 0
 
-    def __init__(self, start: Array, seed: int) -> None:
-        self._problem = problem = start.problem
-        self._tuples = numbering(problem.levels, problem.strength)
-        self._through = sets_through(self._tuples.sets, problem.width)
-        self._dice = np.array([seed], np.int64)
-        self._board = Board(
-            points=start.cells + self._tuples.first[:-1],
-            tally=np.zeros((problem.tuple_count, 3), np.int32),
-            loss=np.zeros(start.cells.shape, np.int64),
-            changed=np.full(start.cells.shape, -2 * TENURE, np.int64),
-            missing=np.zeros((problem.tuple_count, problem.strength + 1), np.int32),
-            progress=np.array([len(start), 0, 0, 0], np.int64),
-        )
 
-    @property
-    def steps(self) -> int:
-        return int(self._board.progress[STEP])
-
-    def run(self, rows: int, last_step: int, clock: Clock) -> Array | None:
-        """A covering array of at most `rows` rows, unless `last_step` or the clock comes first."""
-        board = self._board
-        if not _search(board, self._tuples, self._through, self._dice, rows, last_step, clock.flag):
-            return None
-        cells = board.points[: board.progress[ROWS]] - self._tuples.first[:-1]
-        return Array(self._problem, cells, "local search")
+def _board(start: Array, tuples: Numbering, rng: Random) -> Board:
+    return Board(
+        points=start.cells + tuples.first[:-1],
+        tally=np.zeros((tuples.total, 2), np.int32),
+        loss=np.zeros(start.cells.shape, np.int32),
+        frozen=np.zeros(start.cells.shape, np.int64),
+        missing=np.empty((tuples.total, len(tuples.term) + 1), np.int32),
+        every_set=np.arange(len(tuples.sets), dtype=np.uint32),
+        progress=np.array([rng.getrandbits(63), len(start), 0, 0, 0, 0], np.int64),
+    )
 
 
 @helper
-def _search(
-    board: Board, tuples: Numbering, through: Ints, dice: Dice, rows: int, last: int, stop: Flag
-) -> bool:
-    progress = board.progress
-    while not halted(stop):
+def _search(board: Board, tuples: Numbering, rows: int, odds: int) -> bool:
+    """Whether one turn made the board a covering array of `rows` rows."""
+    points, progress = board.points, board.progress
+    progress[WORK] = 0
+    while progress[WORK] < TURN:
         if progress[COUNTED] < progress[ROWS]:
-            _count_row(board, tuples, progress[COUNTED])
+            _cover(board, tuples, progress[COUNTED], board.every_set)
             progress[COUNTED] += 1
         elif progress[ROWS] > rows:
-            _drop_row(board, tuples)
+            row = _idlest_row(board.loss, progress[ROWS])
+            progress[ROWS] = progress[COUNTED] = rows
+            _uncover(board, tuples, row, board.every_set)
+            if row < rows:  # the last row takes its place
+                for column in range(points.shape[1]):
+                    points[row, column] = points[rows, column]
+                _cover(board, tuples, row, board.every_set)
+                _uncover(board, tuples, rows, board.every_set)
         elif progress[MISSING] == 0:
             return True
-        elif progress[STEP] >= last:
-            break
         else:
-            row, point = _choose(board, tuples.column, dice)
-            _move(board, tuples, through, row, point)
+            progress[STEP] += 1
+            row, point, cost = _best_move(board, tuples.column)
+            while cost > 0 and roll(progress, odds) == 0:
+                cost -= 1
+            if cost <= 0:
+                column = tuples.column[point]
+                _uncover(board, tuples, row, tuples.through[column])
+                points[row, column] = point
+                _cover(board, tuples, row, tuples.through[column])
+                board.frozen[row, column] = progress[STEP] + TENURE + 1
     return False
 
 
-@helper
-def _choose(board: Board, column_of: Ints, dice: Dice) -> tuple[int, int]:
-    """The best change of one cell that covers a random missing tuple, as a row and a point."""
+@inlined
+def _best_move(board: Board, column_of: Ints) -> tuple[int, int, int]:
+    """The cheapest change of one cell that covers a random missing tuple: row, point and cost.
+
+    If no cell that may change will do, a random one takes a step towards the tuple.
+    """
     points, missing, progress = board.points, board.missing, board.progress
     strength = missing.shape[1] - 1
-    wanted = roll(dice, progress[MISSING])
+    wanted = roll(progress, progress[MISSING])
     best_row, best_point, best, oldest = -1, 0, 0, 0
     for row in range(progress[ROWS]):
         wrong = point = 0
@@ -97,121 +126,78 @@ def _choose(board: Board, column_of: Ints, dice: Dice) -> tuple[int, int]:
             differs = points[row, column_of[missing[wanted, place]]] != missing[wanted, place]
             wrong += differs
             point += differs * missing[wanted, place]
-        if wrong != 1:
+        if wrong != 1 or board.frozen[row, column_of[point]] > progress[STEP]:
             continue
-        changed = board.changed[row, column_of[point]]
-        if progress[STEP] - changed < TENURE:
-            continue
-        score = _gain(board, column_of, row, point) - board.loss[row, column_of[point]]
-        if best_row < 0 or score > best or (score == best and changed < oldest):
-            best_row, best_point, best, oldest = row, point, score, changed
+        cost, frozen = board.loss[row, column_of[point]], board.frozen[row, column_of[point]]
+        for i in range(progress[MISSING]):
+            held = 0
+            for place in range(strength):
+                other = missing[i, place]
+                held += (other == point) | (points[row, column_of[other]] == other)
+            cost -= held == strength
+        progress[WORK] += progress[MISSING]
+        if best_row < 0 or cost < best or (cost == best and frozen < oldest):
+            best_row, best_point, best, oldest = row, point, cost, frozen
+    progress[WORK] += progress[ROWS]
     if best_row < 0:
-        return roll(dice, progress[ROWS]), missing[wanted, roll(dice, strength)]
-    if best <= 0 and board.tally[missing[wanted, strength], WEIGHT] < HEAVIEST:
-        board.tally[missing[wanted, strength], WEIGHT] += 1
-    return best_row, best_point
+        best_row, best = roll(progress, progress[ROWS]), 2
+        best_point = missing[wanted, roll(progress, strength)]
+    return best_row, best_point, best
 
 
 @helper
-def _gain(board: Board, column_of: Ints, row: int, point: int) -> int:
-    """The weight of the missing tuples that the row would hold if it took this point."""
-    missing = board.missing
-    strength = missing.shape[1] - 1
-    gain = 0
-    for i in range(board.progress[MISSING]):
-        for place in range(strength):
-            other = missing[i, place]
-            if other != point and board.points[row, column_of[other]] != other:
-                break
-        else:
-            gain += board.tally[missing[i, strength], WEIGHT] + 1
-    return gain
+def _idlest_row(loss: Ints, rows: int) -> int:
+    idlest, least = 0, -1
+    for row in range(rows):
+        total = 0
+        for column in range(loss.shape[1]):
+            total += loss[row, column]
+        if least < 0 or total < least:
+            idlest, least = row, total
+    return idlest
 
 
-@helper
-def _move(board: Board, tuples: Numbering, through: Ints, row: int, point: int) -> None:
-    column = tuples.column[point]
-    for i in range(through.shape[1]):
-        _uncover(board, tuples, row, through[column, i])
-    board.points[row, column] = point
-    for i in range(through.shape[1]):
-        _cover(board, tuples, row, through[column, i])
-    board.progress[STEP] += 1
-    board.changed[row, column] = board.progress[STEP]
+@inlined
+def _cover(board: Board, tuples: Numbering, row: int, sets: Indices) -> None:
+    """Counts the row's tuples on these sets of columns."""
+    tally, missing, progress = board.tally, board.missing, board.progress
+    for chosen in sets:
+        columns = tuples.sets[chosen]
+        rank = rank_of(tuples.term, board.points[row], columns)
+        count, owner = tally[rank, COUNT], tally[rank, OWNER]
+        if count == 0:
+            if progress[MISSING]:  # nothing is listed while the first array is counted
+                progress[MISSING] -= 1
+                for field in range(missing.shape[1]):
+                    missing[owner, field] = missing[progress[MISSING], field]
+                tally[missing[owner, -1], OWNER] = owner
+            owner = 0
+            for column in columns:
+                board.loss[row, column] += 1
+        elif count == 1:
+            for column in columns:
+                board.loss[owner, column] -= 1
+        tally[rank, COUNT], tally[rank, OWNER] = count + 1, owner ^ row
+    progress[WORK] += 2 * len(sets)
 
 
-@helper
-def _count_row(board: Board, tuples: Numbering, row: int) -> None:
-    for chosen in range(len(tuples.sets)):
-        _cover(board, tuples, row, chosen)
-
-
-@helper
-def _drop_row(board: Board, tuples: Numbering) -> None:
-    """Drops the row that is needed least; the last row takes its place."""
-    last = board.progress[ROWS] - 1
-    dropped, least = 0, -1
-    for row in range(last + 1):
-        loss = 0
-        for column in range(board.loss.shape[1]):
-            loss += board.loss[row, column]
-        if least < 0 or loss < least:
-            dropped, least = row, loss
-    for chosen in range(len(tuples.sets)):
-        _uncover(board, tuples, dropped, chosen)
-    if dropped != last:
-        for chosen in range(len(tuples.sets)):
-            board.tally[_rank(board.points, tuples, last, chosen), OWNER] ^= last ^ dropped
-        for column in range(board.loss.shape[1]):
-            board.points[dropped, column] = board.points[last, column]
-            board.loss[dropped, column] = board.loss[last, column]
-    board.progress[ROWS] = board.progress[COUNTED] = last
-
-
-@helper
-def _cover(board: Board, tuples: Numbering, row: int, chosen: int) -> None:
-    tally, missing = board.tally, board.missing
-    rank = _rank(board.points, tuples, row, chosen)
-    count, owner = tally[rank, COUNT], tally[rank, OWNER]
-    if count == 0:
-        if board.progress[MISSING]:  # nothing is listed while the first array is counted
-            board.progress[MISSING] -= 1
-            for field in range(missing.shape[1]):
-                missing[owner, field] = missing[board.progress[MISSING], field]
-            tally[missing[owner, -1], OWNER] = owner
-        owner = 0
-        _charge(board.loss, tuples.sets, row, chosen, tally[rank, WEIGHT] + 1)
-    elif count == 1:
-        _charge(board.loss, tuples.sets, owner, chosen, -tally[rank, WEIGHT] - 1)
-    tally[rank, COUNT], tally[rank, OWNER] = count + 1, owner ^ row
-
-
-@helper
-def _uncover(board: Board, tuples: Numbering, row: int, chosen: int) -> None:
-    tally, missing = board.tally, board.missing
-    rank = _rank(board.points, tuples, row, chosen)
-    count, owner = tally[rank, COUNT] - 1, tally[rank, OWNER] ^ row
-    if count == 0:
-        owner = board.progress[MISSING]
-        board.progress[MISSING] += 1
-        for place in range(tuples.sets.shape[1]):
-            missing[owner, place] = board.points[row, tuples.sets[chosen, place]]
-        missing[owner, -1] = rank
-        _charge(board.loss, tuples.sets, row, chosen, -tally[rank, WEIGHT] - 1)
-    elif count == 1:
-        _charge(board.loss, tuples.sets, owner, chosen, tally[rank, WEIGHT] + 1)
-    tally[rank, COUNT], tally[rank, OWNER] = count, owner
-
-
-@helper
-def _rank(points: Ints, tuples: Numbering, row: int, chosen: int) -> int:
-    rank = 0
-    for place in range(len(tuples.term)):
-        rank += tuples.term[place, points[row, tuples.sets[chosen, place]]]
-    return rank
-
-
-@helper
-def _charge(loss: Longs, sets: Ints, row: int, chosen: int, weight: int) -> None:
-    for place in range(sets.shape[1]):
-        loss[row, sets[chosen, place]] += weight
+@inlined
+def _uncover(board: Board, tuples: Numbering, row: int, sets: Indices) -> None:
+    """Undoes `_cover`."""
+    tally, missing, progress = board.tally, board.missing, board.progress
+    for chosen in sets:
+        columns = tuples.sets[chosen]
+        rank = rank_of(tuples.term, board.points[row], columns)
+        count, owner = tally[rank, COUNT] - 1, tally[rank, OWNER] ^ row
+        if count == 0:
+            owner = progress[MISSING]
+            progress[MISSING] += 1
+            for place in range(len(columns)):
+                missing[owner, place] = board.points[row, columns[place]]
+                board.loss[row, columns[place]] -= 1
+            missing[owner, -1] = rank
+        elif count == 1:
+            for column in columns:
+                board.loss[owner, column] += 1
+        tally[rank, COUNT], tally[rank, OWNER] = count, owner
+    progress[WORK] += 2 * len(sets)

@@ -6,25 +6,39 @@ system, ranks leave no gaps, and the tuples of the first columns come first.
 """
 
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactca.runtime.jit import helper
+from exactca.runtime.jit import F, helper
 
 Ints = NDArray[np.int32]
-Dice = NDArray[np.int64]  # the state of a random generator, in one word
+Longs = NDArray[np.int64]
+Indices = NDArray[np.uint32]  # unsigned, which spares a kernel the test for a negative index
 
 
 class Numbering(NamedTuple):
     first: Ints  # [column]: its first point; one more entry ends the last column
     column: Ints  # [point]
     term: Ints  # [place in the tuple, point]
-    sets: Ints  # [set, place]: columns, rising; the sets of the first columns come first
+    sets: Indices  # [set, place]: columns, rising; the sets of the first columns come first
+    through: Indices  # [column]: the sets that hold it
+    places: Indices  # [column]: where it stands in each of those sets
+    total: int  # of tuples
 
 
 def numbering(levels: tuple[int, ...], strength: int) -> Numbering:
+    first, column, term = point_tables(levels, strength)
+    sets = column_sets(len(levels), strength)
+    entries = np.argsort(sets.ravel().astype(np.int16), kind="stable").astype(np.uint32)
+    through, places = np.divmod(entries.reshape(len(levels), -1), strength)
+    total = sum(int(term[place, first[c + 1] - 1]) for place, c in enumerate(sets[-1])) + 1
+    return Numbering(first, column, term, sets, through, places, total)
+
+
+def point_tables(levels: tuple[int, ...], strength: int) -> tuple[Ints, Ints, Ints]:
+    """The first three tables of a Numbering, which stay small however many tuples there are."""
     first = np.cumsum((0, *levels), dtype=np.int32)
     column = np.repeat(np.arange(len(levels), dtype=np.int32), levels)
     symbol = np.arange(len(column)) - first[column]
@@ -35,28 +49,38 @@ def numbering(levels: tuple[int, ...], strength: int) -> Numbering:
         before = np.cumsum(ending) - ending
         term[place] = before[column] + symbol * shorter[column]
         shorter = before
-    return Numbering(first, column, term, column_sets(len(levels), strength))
+    return first, column, term
 
 
-def column_sets(width: int, size: int) -> Ints:
+def column_sets(width: int, size: int) -> Indices:
     """All sets of `size` columns, ordered by their last column, then by the one before."""
-    sets = np.zeros((1, 0), np.int32)
+    sets = np.zeros((1, 0), np.uint32)
     for place in range(size):
         ends = range(place, width - size + place + 1)
         counts = [comb(end, place) for end in ends]
         heads = np.concatenate([sets[:count] for count in counts])
-        sets = np.column_stack([heads, np.repeat(np.array(ends, np.int32), counts)])
+        sets = np.column_stack([heads, np.repeat(np.array(ends, np.uint32), counts)])
     return sets
 
 
-def sets_through(sets: Ints, width: int) -> Ints:
-    """For each column, the numbers of the sets that hold it."""
-    places = np.argsort(sets.ravel().astype(np.int16), kind="stable")
-    return (places // sets.shape[1]).astype(np.int32).reshape(width, -1)
+def inlined(function: F) -> F:
+    """A helper that is copied into its callers: to pass it a board costs more than its own work."""
+    compiled = helper(function)
+    cast(Any, compiled).targetoptions["forceinline"] = True
+    return compiled
+
+
+@inlined
+def rank_of(term: Ints, row: Ints, columns: Indices) -> np.uint32:
+    """The rank of the tuple that a row of points holds in these columns."""
+    rank = 0
+    for place in range(len(columns)):
+        rank += term[place, np.uint32(row[columns[place]])]
+    return np.uint32(rank)
 
 
 @helper
-def unrank(term: Ints, rank: int, points: Ints) -> None:
+def unrank(term: Ints, rank: int | np.int64, points: Ints) -> None:
     """Writes the points of the tuple with this rank."""
     for place in range(len(term) - 1, -1, -1):
         low, high = 0, term.shape[1]
@@ -68,8 +92,11 @@ def unrank(term: Ints, rank: int, points: Ints) -> None:
 
 
 @helper
-def roll(dice: Dice, sides: int) -> int:
-    """A random number below `sides`, from the high bits of a linear congruential generator."""
+def roll(dice: Longs, sides: int) -> int:
+    """A random number below `sides`, from the high bits of a linear congruential generator.
+
+    Its state is `dice[0]`.
+    """
     dice[0] = dice[0] * 6364136223846793005 + 1442695040888963407
     number: int = ((dice[0] >> 32) & 0xFFFFFFFF) * sides >> 32
     return number

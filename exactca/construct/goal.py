@@ -1,0 +1,26 @@
+"""What the search methods share: the best array so far, and the way they take turns."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from exactca.model.array import Array
+from exactca.model.problem import Problem
+
+TURN = 400_000  # the work of one turn; a unit is about one look at one tuple
+
+# A method yields the work that it has done since it last yielded, or a covering array. It never
+# reads a clock, so the same seed gives the same arrays however its turns are spread over calls.
+Method = Iterator[int | Array]
+
+
+@dataclass
+class Goal:
+    problem: Problem
+    best: Array | None = None
+    useful: int = sys.maxsize  # an array with more rows than this is of no use
+
+    @property
+    def rows(self) -> int:
+        """The size to aim for."""
+        return self.useful if self.best is None else min(self.useful, len(self.best) - 1)
