@@ -1,4 +1,4 @@
-"""Direct constructions. Each returns the cells of a covering array; docs/upper-bounds.md says why."""
+"""Direct constructions. docs/upper-bounds.md says why each one covers."""
 
 from itertools import combinations, count, islice
 from math import comb

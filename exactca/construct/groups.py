@@ -131,7 +131,7 @@ def times_cycle(group: Group, order: int) -> Group:
 def _extension(table: NDArray[np.integer], automorphism: NDArray[np.integer], turns: int) -> Group:
     """The semidirect product with a cycle: (i, a)(j, b) = (i + j, a automorphism^i(b))."""
     size = len(table)
-    turned = [np.arange(size)]
+    turned: list[NDArray[np.integer]] = [np.arange(size)]
     for _ in range(turns - 1):
         turned.append(automorphism[turned[-1]])
     i, a, j, b = np.ogrid[:turns, :size, :turns, :size]

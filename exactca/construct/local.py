@@ -88,6 +88,7 @@ def _search(board: Board, tuples: Numbering, rows: int, odds: int) -> bool:
         elif progress[ROWS] > rows:
             row = _idlest_row(board.loss, progress[ROWS])
             progress[ROWS] = progress[COUNTED] = rows
+            progress[WORK] += board.loss.size
             _uncover(board, tuples, row, board.every_set)
             if row < rows:  # the last row takes its place
                 for column in range(points.shape[1]):

@@ -27,7 +27,7 @@ def collapse(cells: Cells, levels: tuple[int, ...]) -> Cells:
 
 
 def fuse(cells: Cells, level: int, lower: int) -> Cells:
-    """`lower` symbols a column in place of `level`, at two rows fewer for each. Strength 2 and up."""
+    """From `level` symbols down to `lower`, with two rows fewer for each. Strength 2 and up."""
     for spare in range(level - 1, lower - 1, -1):
         renamed = (cells[1:] + (spare - cells[0])) % (spare + 1)  # the dropped row is all spare
         cells = np.where(renamed[1:] == spare, renamed[0] % spare, renamed[1:])

@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain
 from random import Random
 
@@ -16,7 +17,7 @@ from exactca.construct.fields import next_prime_power
 from exactca.construct.goal import Goal, Method
 from exactca.construct.greedy import greedy
 from exactca.construct.recipes import Recipe, best_recipe
-from exactca.construct.turns import Player, Turns
+from exactca.construct.turns import Player, in_turns
 from exactca.model.array import Array
 from exactca.model.errors import OutOfTime, TooLarge
 from exactca.model.problem import Problem
@@ -32,6 +33,12 @@ MAX_SYMMETRIC_BLOCK = 500
 QUICK_GREEDY = 2_000_000  # sets of columns, times the rows that one needs
 
 
+@dataclass
+class _Worker:
+    method: Method
+    found: Array | None = None  # kept until it is verified, which a clock may cut short
+
+
 class ArraySearch:
     """Finds ever smaller arrays for a problem in normal form. Each call goes on from the last."""
 
@@ -45,8 +52,8 @@ class ArraySearch:
         # These two may start in the opening and go on after it.
         self._greedy = greedy(problem)
         self._family = _hash_family(self._goal, self._fork())
-        self._opening: Turns | None = None
-        self._threads: list[Turns] = []
+        self._opening: _Worker | None = None
+        self._workers: list[_Worker] = []
 
     @property
     def best(self) -> Array | None:
@@ -55,9 +62,9 @@ class ArraySearch:
 
     def begin(self, clock: Clock) -> Array:
         """A first array, soon. Raises OutOfTime if the clock ends before there is any."""
-        self._opening = self._opening or Turns(Player(self._first_arrays(self._recipe())))
+        self._opening = self._opening or _Worker(self._first_arrays(self._recipe()))
         with suppress(OutOfTime):
-            self._play(self._opening, self._problem.block, clock)
+            self._work(self._opening, self._problem.block, clock)
         if self.best is None:
             raise OutOfTime
         return self.best
@@ -75,8 +82,8 @@ class ArraySearch:
         if len(best) > enough >= self._problem.block and _searchable(self._problem):
             clock.tick()
             self._goal.useful = useful
-            self._threads = self._threads or [self._turns(job) for job in range(self._jobs)]
-            self._play_together(enough, clock)
+            self._workers = self._workers or [self._worker(job) for job in range(self._jobs)]
+            self._work_together(enough, clock)
         while len(best := self.best or best) > enough:
             clock.tick()
             time.sleep(0.002)  # no method is left to try
@@ -110,15 +117,14 @@ class ArraySearch:
                 yield outcome
                 if isinstance(outcome, Array):
                     break
-        secured = self.best is not None
         if recipe and recipe.rows <= self._goal.rows:
             yield recipe.array(problem)
         if searching and slow and self.best is None:
             yield from _random_rows(problem, self._fork())
-        if searching and not (slow and secured):
+        if searching and not (slow and self.best and len(self.best) <= _fair_size(problem)):
             yield from self._greedy
 
-    def _turns(self, job: int) -> Turns:
+    def _worker(self, job: int) -> _Worker:
         problem, goal = self._problem, self._goal
         methods = [self._greedy] if job == 0 else []
         if problem.tuple_count * (job + 1) <= MAX_LOCAL_TUPLES:
@@ -129,24 +135,26 @@ class ArraySearch:
         if problem.tuple_count <= MAX_SYMMETRIC_TUPLES and problem.block <= MAX_SYMMETRIC_BLOCK:
             delay = 3_000_000 + 100 * problem.tuple_count
             players.append(Player(_symmetric_search(goal, self._fork()), share=5, delay=delay))
-        return Turns(*players)
+        return _Worker(in_turns(goal, players))
 
-    def _play_together(self, enough: int, clock: Clock) -> None:
+    def _work_together(self, enough: int, clock: Clock) -> None:
         if self._jobs == 1:
-            return self._play(self._threads[0], enough, clock)
+            return self._work(self._workers[0], enough, clock)
         with ThreadPoolExecutor(self._jobs) as pool:
-            for job in [pool.submit(self._play, turns, enough, clock) for turns in self._threads]:
+            for job in [pool.submit(self._work, worker, enough, clock) for worker in self._workers]:
                 job.result()
 
-    def _play(self, turns: Turns, enough: int, clock: Clock) -> None:
+    def _work(self, worker: _Worker, enough: int, clock: Clock) -> None:
         """Until an array is small enough, or no method has more to try."""
-        while turns.players and (self.best is None or len(self.best) > enough):
+        while self.best is None or len(self.best) > enough:
             clock.tick()
-            if turns.found is None:
-                turns.take(self.best)
-            else:
-                self._offer(turns.found, clock)
-                turns.found = None
+            if worker.found is not None:
+                self._offer(worker.found, clock)
+                worker.found = None
+            elif (outcome := next(worker.method, None)) is None:
+                return
+            elif isinstance(outcome, Array):
+                worker.found = outcome
 
     def _offer(self, array: Array, clock: Clock) -> None:
         with self._lock:
@@ -159,6 +167,12 @@ class ArraySearch:
 
 def _searchable(problem: Problem) -> bool:
     return problem.tuple_count <= MAX_TUPLES and problem.block * problem.width <= MAX_BLOCK_CELLS
+
+
+def _fair_size(problem: Problem) -> float:
+    """A size that a greedy search is not likely to improve on by much."""
+    per_set = problem.tuple_count / math.comb(problem.width, problem.strength)
+    return max(1.2 * problem.block, per_set * math.log(problem.tuple_count))
 
 
 def _suits_family(problem: Problem) -> bool:

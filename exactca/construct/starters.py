@@ -1,7 +1,7 @@
 """Local search on starter rows, whose orbits under a group make up the array.
 
 The orbits cover everything exactly when the starters hold a tuple from each orbit of tuples. Each
-starter stays fixed by its subgroup, so a move writes the whole orbit of a point under that subgroup.
+starter stays fixed by its subgroup, so a move writes a point's whole orbit under that subgroup.
 """
 
 from collections.abc import Generator
@@ -172,7 +172,7 @@ def _step(board: Board, tuples: Numbering) -> None:
     images, leader, progress, column_of = board.images, board.leader, board.progress, tuples.column
     listed, step = progress[MISSING], progress[STEP] + 1
     wanted = board.missing[roll(progress, listed)]
-    unrank(tuples.term, np.int64(board.tally[LEADER, wanted]), leader)
+    unrank(tuples.term, int(board.tally[LEADER, wanted]), leader)
     best_starter, best_point, best, oldest = NONE, 0, 0, 0
     for starter in range(len(board.points)):
         fixer, row = board.fixers[starter], board.points[starter]
@@ -186,7 +186,7 @@ def _step(board: Board, tuples: Numbering) -> None:
             if changed == step - 1 or not _allowed(images, fixer, column_of, point):
                 continue
             cost = _move(board, tuples, starter, point, listed)
-            _move(board, tuples, starter, np.int64(old), listed)
+            _move(board, tuples, starter, int(old), listed)
             if best_starter == NONE or cost < best or (cost == best and changed < oldest):
                 best_starter, best_point, best, oldest = starter, point, cost, changed
     progress[STEP], progress[MISSING] = step, listed
@@ -206,7 +206,7 @@ def _step(board: Board, tuples: Numbering) -> None:
 def _needed_point(
     images: Ints, fixer: Ints, row: Ints, column_of: Ints, leader: Ints, element: int
 ) -> int:
-    """The point whose move gives the row this image of the leader, or NONE if it takes two moves."""
+    """The point whose move gives the row this image of the leader, or NONE if it takes more."""
     needed = NONE
     for place in range(len(leader)):
         point = images[element, leader[place]]

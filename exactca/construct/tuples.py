@@ -80,7 +80,7 @@ def rank_of(term: Ints, row: Ints, columns: Indices) -> np.uint32:
 
 
 @helper
-def unrank(term: Ints, rank: int | np.int64, points: Ints) -> None:
+def unrank(term: Ints, rank: int, points: Ints) -> None:
     """Writes the points of the tuple with this rank."""
     for place in range(len(term) - 1, -1, -1):
         low, high = 0, term.shape[1]
