@@ -1,6 +1,6 @@
 """Times the SAT engine on tiers 0 and 1 of the ladder, and the writing of a large formula.
 
-    python benchmarks/encodings.py FOLDER [OPTIONS...]
+    python benchmarks/sat_encodings.py FOLDER [OPTIONS...]
 
 FOLDER holds data/ladder.csv. Each OPTIONS is a set of engine options, such as
 encoding=order,symmetry=lex, or `default`, or `proof` for a refutation that is also checked.

@@ -10,7 +10,7 @@ from exactca.model.array import FREE, Array, Cells
 from exactca.model.errors import InputError, OutOfTime, SelfCheckError, TooLarge
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Clock, Flag
-from exactca.runtime.jit import checked_helper, checked_kernel, halted
+from exactca.runtime.jit import checked_inner, checked_kernel, halted
 
 MAX_TUPLES = 2_000_000_000
 MAX_BLOCK = 10_000_000
@@ -100,12 +100,12 @@ def _count_missing(
     return missing
 
 
-@checked_helper
+@checked_inner
 def _append(code: int, level: int, symbol: int) -> int:
     return FREE if code == FREE or symbol == FREE else code * level + symbol
 
 
-@checked_helper
+@checked_inner
 def _note(found: Ints, count: int, chosen: Ints, seen: Ints, visit: int) -> None:
     for code in range(len(seen)):
         if seen[code] != visit and count < len(found):
@@ -115,7 +115,7 @@ def _note(found: Ints, count: int, chosen: Ints, seen: Ints, visit: int) -> None
             count += 1
 
 
-@checked_helper
+@checked_inner
 def next_set(chosen: Ints, width: int) -> int:
     """Steps to the next set; returns the first place that changed, or -1 after the last set."""
     place = len(chosen) - 1

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from exactca.checker.masks import Ints, Orders, comes_before, stabilise
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import checked_helper, halted, lowest_bit, popcount
+from exactca.runtime.jit import checked_inner, halted, lowest_bit, popcount
 
 MASK, ORDER, NEED = range(3)
 
@@ -29,7 +29,7 @@ class Root(NamedTuple):
     columns: Ints  # [column found, symbol]
 
 
-@checked_helper
+@checked_inner
 def add_blocks(root: Root, count: int, column: int) -> int:
     """Cuts the first `count` blocks by one more column. Returns the new count."""
     blocks, total = root.blocks, count
@@ -46,7 +46,7 @@ def add_blocks(root: Root, count: int, column: int) -> int:
     return total
 
 
-@checked_helper
+@checked_inner
 def add_load(root: Root, count: int, symbols: Ints, column: int, loads: Ints) -> None:
     """Adds the squared count of each tuple that ends in `column` to the loads of its columns."""
     loads[column] = 0
@@ -60,7 +60,7 @@ def add_load(root: Root, count: int, symbols: Ints, column: int, loads: Ints) ->
             loads[root.members[b, i]] += squares
 
 
-@checked_helper
+@checked_inner
 def list_columns(
     root: Root,
     blocks: Ints,
@@ -119,7 +119,7 @@ def list_columns(
     return found
 
 
-@checked_helper
+@checked_inner
 def _suffices(blocks: Ints, rows: int, symbols: int) -> bool:
     b = len(blocks) - 1
     while b >= 0 and popcount(blocks[b, MASK] & rows) >= symbols * blocks[b, NEED]:
@@ -127,7 +127,7 @@ def _suffices(blocks: Ints, rows: int, symbols: int) -> bool:
     return b < 0
 
 
-@checked_helper
+@checked_inner
 def _list_masks(
     blocks: Ints,
     twins: Ints,
@@ -170,7 +170,7 @@ def _list_masks(
     return end
 
 
-@checked_helper
+@checked_inner
 def _keep(root: Root, count: int, width: int, level: int, found: int) -> int:
     """Records the chosen column, unless swapping it in would make a better root."""
     loads = root.loads[1]

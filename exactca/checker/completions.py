@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from exactca.checker.columns import MASK, NEED, ORDER, Root, add_blocks, add_load, list_columns
 from exactca.checker.masks import Ints
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import checked_helper, checked_kernel, halted
+from exactca.runtime.jit import checked_inner, checked_kernel, halted
 
 MAX_CANDIDATES = 1 << 14
 
@@ -43,7 +43,7 @@ def complete_each(
     return count
 
 
-@checked_helper
+@checked_inner
 def _set_up(root: Root, masks: Ints, width: int, keep_twins_in_order: bool) -> int:
     """Makes `masks` the root. Returns how many blocks it has."""
     for row in range(root.rows):
@@ -119,7 +119,7 @@ def _add(
     return count
 
 
-@checked_helper
+@checked_inner
 def _level_of(column: Ints) -> int:
     level = 0
     for mask in column:
@@ -127,7 +127,7 @@ def _level_of(column: Ints) -> int:
     return level
 
 
-@checked_helper
+@checked_inner
 def _test_pairs(root: Root, candidates: Ints, agree: Matrix, start: int, end: int) -> None:
     """Two columns agree if every block of t - 2 columns shows all their pairs of symbols."""
     columns = root.columns
@@ -149,7 +149,7 @@ def _test_pairs(root: Root, candidates: Ints, agree: Matrix, start: int, end: in
                     agree[i, j] = agree[j, i] = fits
 
 
-@checked_helper
+@checked_inner
 def _mark_coloured(agree: Matrix, colours: int, uncoloured: Matrix, members: Ints) -> None:
     """No two candidates of one colour agree, so more than `colours` cannot all be coloured."""
     for _ in range(colours):

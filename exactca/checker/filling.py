@@ -12,7 +12,7 @@ from exactca.checker.cases import Effort
 from exactca.checker.masks import Ints
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import checked_helper, halted
+from exactca.runtime.jit import checked_helper, checked_inner, halted
 
 _MAX_TABLE = 30_000_000
 
@@ -90,7 +90,7 @@ def _fills(sheet: Sheet, row: int, column: int, stop: Flag) -> bool:
     return False
 
 
-@checked_helper
+@checked_inner
 def _start_column(sheet: Sheet, column: int) -> bool:
     level, possible = sheet.levels[column], True
     for chosen in range(sheet.first_set[column], sheet.first_set[column + 1]):
@@ -109,7 +109,7 @@ def _start_column(sheet: Sheet, column: int) -> bool:
     return possible
 
 
-@checked_helper
+@checked_inner
 def _is_in_order(sheet: Sheet, row: int, column: int, symbol: int) -> bool:
     """Given cells stay; free rows, free columns and their symbols are in lexicographic order."""
     cells = sheet.cells

@@ -59,6 +59,7 @@ def _require_no_array(step: Gluing, classes: Ints, sizes: Ints, effort: Effort) 
         array[0], array[levels[0] :] = (1 << int(sizes[first])) - 1, classes[first]
         joiner = Joiner(
             step.rows,
+            _symbols_to_try(step.rows, levels[0], int(sizes[first])),
             starts,
             classes,
             sizes,
@@ -82,3 +83,11 @@ def _require_no_array(step: Gluing, classes: Ints, sizes: Ints, effort: Effort) 
             require_no_filling(step.problem, step.rows, masks.cells_of(partial, levels), stop)
 
     effort.for_each(check, len(classes) * _SHARES)
+
+
+def _symbols_to_try(rows: int, level: int, least: int) -> int:
+    """So many symbols cannot all have slices too large to be listed, if the others have `least`."""
+    count = 1
+    while count * (rows // level + 1) + (level - count) * least <= rows:
+        count += 1
+    return count

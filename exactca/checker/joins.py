@@ -9,7 +9,7 @@ from typing import NamedTuple
 from exactca.checker.arrays import next_set
 from exactca.checker.masks import Ints, Orders, stabilise
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import checked_helper, halted, lowest_bit, popcount
+from exactca.runtime.jit import checked_helper, checked_inner, halted, lowest_bit, popcount
 
 PART, COLUMN, IMAGE = range(3)
 LEAVES, TURN, SHARES = range(3)
@@ -17,6 +17,7 @@ LEAVES, TURN, SHARES = range(3)
 
 class Joiner(NamedTuple):
     rows: int
+    symbols: int  # how many symbols of each column are tried as its closed one
     starts: Ints  # [column]: its first mask
     classes: Ints  # [class, part]
     sizes: Ints  # [class]
@@ -69,7 +70,7 @@ def join(joiner: Joiner, array: Ints, first: int, column: int, top: int, stop: F
             joiner.leaves[tally[LEAVES], part] = array[part]
         tally[LEAVES] += 1
         return
-    for part in range(starts[column], starts[column + 1]):
+    for part in range(starts[column], starts[column] + joiner.symbols):
         joiner.closed[column], end = part, top
         _list_steps(joiner, array, column)
         for chosen in range(first, len(joiner.classes)):
@@ -88,7 +89,7 @@ def join(joiner: Joiner, array: Ints, first: int, column: int, top: int, stop: F
             join(joiner, joiner.stack[i], first, column + 1, end, stop)
 
 
-@checked_helper
+@checked_inner
 def _list_steps(joiner: Joiner, array: Ints, column: int) -> None:
     """Every part of the other columns gets a step: the closed ones first."""
     starts, steps, step = joiner.starts, joiner.steps, column
@@ -104,7 +105,7 @@ def _list_steps(joiner: Joiner, array: Ints, column: int) -> None:
                 step += 1
 
 
-@checked_helper
+@checked_inner
 def _map(
     joiner: Joiner,
     array: Ints,
@@ -128,17 +129,17 @@ def _map(
         _write_join(joiner, array, rows, column, chosen, joiner.stack[end])
         return end + 1
     part, own = steps[step, PART], steps[step, COLUMN]
-    partner = matched[0, own]
-    for image in range(len(masks)):
+    partner, distances, wanted = matched[0, own], joiner.distances[chosen], joiner.wanted
+    for image in range(0 if halted(stop) else len(masks)):
+        steps[step, IMAGE] = image
+        i = min(step, column - 1)  # a closed part has no rows but the known ones
+        while i >= 0 and distances[steps[i, IMAGE], image] == wanted[i, part]:
+            i -= 1
         other = joiner.column_of[image]
-        if other != partner and (partner >= 0 or matched[1, other] >= 0):
+        if i >= 0 or (other != partner and (partner >= 0 or matched[1, other] >= 0)):
             continue
-        steps[step, IMAGE], fits = image, not halted(stop)
-        for i in range(min(step + 1, column)):  # a closed part has no rows but the known ones
-            fits = (
-                fits and joiner.distances[chosen, steps[i, IMAGE], image] == joiner.wanted[i, part]
-            )
-        for i in range(step if fits else 0):
+        fits = True
+        for i in range(step):
             fits &= steps[i, IMAGE] != image
         pieces = _split(groups, step, count, array[part], masks[image]) if fits else -1
         if pieces < 0:
@@ -153,7 +154,7 @@ def _map(
     return end
 
 
-@checked_helper
+@checked_inner
 def _split(groups: Ints, step: int, count: int, part: int, image: int) -> int:
     """Cuts each group on both sides. Returns how many there are now, or -1 if the cuts differ."""
     pieces = 0
@@ -169,7 +170,7 @@ def _split(groups: Ints, step: int, count: int, part: int, image: int) -> int:
     return pieces
 
 
-@checked_helper
+@checked_inner
 def _write_join(
     joiner: Joiner, array: Ints, rows: int, column: int, chosen: int, out: Ints
 ) -> None:
@@ -188,7 +189,7 @@ def _write_join(
             rows += 1
 
 
-@checked_helper
+@checked_inner
 def _misses_too_many(joiner: Joiner, array: Ints, rows_left: int) -> bool:
     """Does some set of columns miss more tuples than there are rows left?"""
     starts, chosen = joiner.starts, joiner.column_set
@@ -200,7 +201,7 @@ def _misses_too_many(joiner: Joiner, array: Ints, rows_left: int) -> bool:
     return True
 
 
-@checked_helper
+@checked_inner
 def _missing(starts: Ints, array: Ints, chosen: Ints, place: int, rows: int) -> int:
     count = 0
     for part in range(starts[chosen[place]], starts[chosen[place] + 1]):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from exactca.certificate.steps import MAX_BLOCKS, MAX_MASK_ROWS, Step
 from exactca.checker.bounds import require
-from exactca.runtime.jit import checked_helper, lowest_bit, popcount
+from exactca.runtime.jit import checked_inner, lowest_bit, popcount
 
 Ints = NDArray[np.int64]
 Orders = NDArray[np.uint8]
@@ -95,7 +95,7 @@ def first_of_each(indices: Indices, count: int, name: str) -> Ints:
     return np.searchsorted(indices, np.arange(count + 1))
 
 
-@checked_helper
+@checked_inner
 def comes_before(one: int, two: int) -> bool:
     """Masks are ordered by size, and then by the first row in which they differ."""
     if popcount(one) != popcount(two):
@@ -103,7 +103,7 @@ def comes_before(one: int, two: int) -> bool:
     return one != two and one >> lowest_bit(one ^ two) & 1 == 1
 
 
-@checked_helper
+@checked_inner
 def stabilise(symmetries: Orders, active: Ints, mask: int, fixing: Ints) -> int:
     """Lists the active symmetries that fix a mask and counts them; -1 if one moves it earlier."""
     count = 0

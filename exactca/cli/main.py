@@ -1,5 +1,6 @@
 """The `exactca` program. A command imports the library only when it runs, so help is instant."""
 
+import gc
 import sys
 from typing import Annotated, NoReturn
 
@@ -57,6 +58,7 @@ app.command()(compare)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # loading numba makes many objects and no garbage
     try:
         app(prog_name="exactca")
     except InputError as error:
@@ -67,6 +69,8 @@ def main() -> None:
         _fail(Exit.LIMIT, "memory ran out before any answer")
     except SelfCheckError as error:
         _fail(Exit.SELF_CHECK, f"self-check failed: {error}")
+    finally:
+        gc.freeze()  # nor is there any need to collect them on the way out
 
 
 def _fail(code: Exit, message: str) -> NoReturn:

@@ -31,6 +31,7 @@ class Gap:
         self._local_spent = self._exact_spent = self._proof_spent = 0.0
         self._claim: Claim | None = None
         self._estimate: float | None = None
+        self._refutation: Bound | None = None
 
     def begin(self, clock: Clock) -> "ArraySearch":
         """Makes sure that there is an array."""
@@ -40,7 +41,7 @@ class Gap:
         if self._local is None:
             run.show("building a first array")
             self._local = ArraySearch(run.problem, run.settings.seed, run.settings.jobs, run.best)
-        run.learn(self._local.begin(clock))
+        run.learn(self._local.begin(clock), is_verified=True)
         return self._local
 
     def improve(self, seconds: float) -> None:
@@ -71,20 +72,23 @@ class Gap:
         with self._searching() as clock:
             is_general = run.engine == "auto" or rows < run.problem.block or run.space.known
             answered = is_general and run.bound.rows >= rows
-            use_local = run.engine == "auto" and not sample_only
+            use_local = not sample_only
             while not answered and (run.best is None or len(run.best) > rows):
                 self._tick(clock)
                 engine = "backtrack" if sample_only and run.engine == "auto" else run.engine
                 question = self._question(rows, engine)
                 if sample_only and self._is_sampled(question):
                     break
-                if use_local and self._local_is_due(question, clock, False):
+                is_auto = run.engine == "auto" or question.claim is not None
+                if use_local and is_auto and self._local_is_due(question, clock, False):
                     use_local = self._try_local_turn(question, clock)
                 else:
                     answered = self._exact_turn(question, clock)
 
     def result(self, status: Status, array: Array | None) -> Result:
         run, bound, claim = self._run, self._run.bound, self._claim
+        if status == "none" and self._refutation is not None:
+            bound = self._refutation  # the engine's own proof, even if a theorem says more
         if claim is not None and run.best is not None and claim.lower > len(run.best):
             run.remarks.append(
                 f"the engine {claim.engine} claimed that {claim.lower} rows are needed, "
@@ -167,7 +171,7 @@ class Gap:
                 local.reach(rows, limit)
         self._local_spent += now() - started
         if local.best is not None:
-            run.learn(local.best)
+            run.learn(local.best, is_verified=True)
 
     def _try_local_turn(self, question: Question, clock: Clock) -> bool:
         """False if the problem is too large for local search, but not for an exact engine."""
@@ -187,7 +191,7 @@ class Gap:
         self._exact_spent += now() - started
         self._claim = question.claim or self._claim
         if isinstance(outcome, Bound):
-            self._proof_spent = self._exact_spent
+            self._refutation, self._proof_spent = outcome, self._exact_spent
         if outcome is not None:
             size = len(outcome) if isinstance(outcome, Array) else outcome.lower
             if (size <= question.rows) != isinstance(outcome, Array):

@@ -20,7 +20,7 @@ from exactca.engines.cases.job import Job
 from exactca.engines.cases.runner import Runner
 from exactca.engines.cases.workers import Cluster, Threads
 from exactca.engines.protocol import Settings
-from exactca.engines.registry import parse_engine
+from exactca.engines.registry import parse_engine, search_class
 from exactca.engines.workspace import Workspace
 from exactca.model.array import FREE, Array
 from exactca.model.errors import InputError, InvalidProof, OutOfTime, SelfCheckError
@@ -70,6 +70,8 @@ class Run:
         self.settings = Settings(
             jobs, seed, self.certificate is not None, engine_options, self.space
         )
+        if engine_options:  # a bad option is refused even if no search turns out to be needed
+            search_class(self.engine)(Problem.of([2], 1), 2, self.settings).close()
         self.best: Array | None = None
         self.remarks: list[str] = []
         self._held = ExitStack()
@@ -110,15 +112,15 @@ class Run:
         cases = self.space.runner.cases
         return Provenance(__version__, engine, self.settings.seed, round(seconds, 2), cases)
 
-    def learn(self, outcome: Array | Bound) -> None:
-        """Takes in what a search found. Every array is verified here."""
+    def learn(self, outcome: Array | Bound, is_verified: bool = False) -> None:
+        """Takes in what a search found."""
         if isinstance(outcome, Bound):
             self.space.learn(outcome)
             lost = isinstance(outcome, Refutation) and outcome.proof is None
             if not premises(outcome) and not lost:  # else the checkpoint's jobs rebuild it
                 self._keep(f"rows {outcome.rows}", Certificate(outcome.problem, None, outcome))
         elif self.best is None or len(outcome) < len(self.best):
-            self.best = verified(outcome)
+            self.best = outcome if is_verified else verified(outcome)
             self._keep("array", Certificate(self.problem, outcome))
         if self.best is not None and len(self.best) < self.bound.lower:
             raise SelfCheckError(
@@ -141,7 +143,7 @@ class Run:
                 self._check(file.name)
             except OutOfTime:
                 self.remarks.append(
-                    f"{self.certificate} is written, but there was no time to check it; "
+                    f"{self.certificate} is written, but the run ended before it was checked; "
                     f"run `exactca check {self.certificate}`"
                 )
                 return "searched"

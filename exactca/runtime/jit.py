@@ -17,6 +17,8 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
 from numba.extending import intrinsic
 
@@ -38,6 +40,11 @@ def helper(function: F) -> F:
     return _compile(function, _nrt=False)
 
 
+def inner(function: F) -> F:
+    """A `helper` that only compiled code may call, which makes it quicker to compile."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+
+
 def checked_kernel(function: F) -> F:
     """A `kernel` for untrusted data: an index out of range raises IndexError."""
     return _compile(function, boundscheck=True)
@@ -48,6 +55,11 @@ def checked_helper(function: F) -> F:
     return _compile(function, boundscheck=True, _nrt=False)
 
 
+def checked_inner(function: F) -> F:
+    """An `inner` function for untrusted data."""
+    return _compile(function, boundscheck=True, _nrt=False, no_cpython_wrapper=True)
+
+
 def _compile(function: F, **options: bool) -> F:
     options = {"_nrt": True, "nogil": True, "no_cfunc_wrapper": True, **options}
     compiled = numba.njit(error_model="numpy", **options)(function)
@@ -55,12 +67,23 @@ def _compile(function: F, **options: bool) -> F:
     # from one copy into another crashes when it is loaded from the cache.
     resolve = compiled.get_call_template
     compiled.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
+    if "no_cpython_wrapper" in options:  # its callers are cached with it inside
+        return cast(F, compiled)
     usual = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(Path(function.__code__.co_filename).parent)
     with suppress(RuntimeError):  # with nowhere to write, every run compiles
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     numba.config.CACHE_DIR = usual
     return cast(F, compiled)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: object, context: object) -> object:
+        """Skips numba's loading of its whole compiler, which is half the time of a small proof."""
+        rtsys.initialize(context)
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+        return None
 
 
 @cache

@@ -17,7 +17,7 @@ from exactca.engines.backtrack.layout import Ints, copy, ints
 from exactca.model.array import Cells
 from exactca.model.errors import OutOfTime
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import halted, helper, lowest_bit
+from exactca.runtime.jit import halted, helper, inner, lowest_bit
 
 HERE, FIRST, BEST = range(3)  # the three leaves of the search tree that are kept
 
@@ -81,7 +81,7 @@ class Canoniser:
         return self._canon
 
 
-@helper
+@inner
 def load_masks(canon: Canon, masks: Ints) -> None:
     for column in range(canon.parts.shape[1]):
         for part in range(canon.first_part[column], canon.first_part[column + 1]):
@@ -91,7 +91,7 @@ def load_masks(canon: Canon, masks: Ints) -> None:
                 rest &= rest - 1
 
 
-@helper
+@inner
 def store_masks(canon: Canon, masks: Ints) -> None:
     rows, width = canon.parts.shape
     for part in range(len(canon.orbits)):
@@ -123,13 +123,13 @@ def canonise(canon: Canon, stop: Flag) -> None:
     _explore(canon, 0, stop)
 
 
-@helper
+@inner
 def mix(value: int) -> int:
     value = (value ^ (value >> 31)) * 0x3C79AC492BA7B653
     return (value ^ (value >> 29)) * 0x1C69B3F74AC4AE35
 
 
-@helper
+@inner
 def _explore(canon: Canon, depth: int, stop: Flag) -> int:
     """Searches below one node. Returns the depth at which the search goes on."""
     colours, traces = canon.colours[depth], canon.traces
@@ -159,7 +159,7 @@ def _explore(canon: Canon, depth: int, stop: Flag) -> int:
     return depth
 
 
-@helper
+@inner
 def _refine(canon: Canon, colours: Ints, fresh: Ints) -> int:
     """Splits colours until none splits. Returns a part of the largest shared colour, or -1."""
     parts, first_part = canon.parts, canon.first_part
@@ -192,7 +192,7 @@ def _refine(canon: Canon, colours: Ints, fresh: Ints) -> int:
         before = ties
 
 
-@helper
+@inner
 def _visit_leaf(canon: Canon, depth: int, rank: int) -> int:
     _relabel(canon, canon.colours[depth])
     canon.counts[0] += 1
@@ -210,7 +210,7 @@ def _visit_leaf(canon: Canon, depth: int, rank: int) -> int:
     return depth
 
 
-@helper
+@inner
 def _relabel(canon: Canon, colours: Ints) -> None:
     """Orders the columns of each level and their symbols by colour, then sorts the rows."""
     first_part, labels, form = canon.first_part, canon.labels[HERE], canon.forms[HERE]
@@ -241,7 +241,7 @@ def _relabel(canon: Canon, colours: Ints) -> None:
         order[place] = row
 
 
-@helper
+@inner
 def _compare(left: Ints, right: Ints, count: int) -> int:
     for i in range(count):
         if left[i] != right[i]:
@@ -249,7 +249,7 @@ def _compare(left: Ints, right: Ints, count: int) -> int:
     return 0
 
 
-@helper
+@inner
 def _compare_leaves(canon: Canon, leaf: int) -> int:
     rows, width = canon.parts.shape
     for place in range(rows):
@@ -260,7 +260,7 @@ def _compare_leaves(canon: Canon, leaf: int) -> int:
     return 0
 
 
-@helper
+@inner
 def _add_automorphism(canon: Canon, leaf: int) -> None:
     orbits, part_at = canon.orbits, canon.colours[-1]
     for part in range(len(orbits)):

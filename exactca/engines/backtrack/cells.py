@@ -18,9 +18,10 @@ from exactca.model.array import FREE, Cells
 from exactca.model.errors import OutOfTime
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import halted, helper
+from exactca.runtime.jit import halted, helper, inner
 
 MAX_TABLE = 30_000_000
+MAX_SETS = 500_000
 _FOR_EVER = 1 << 62
 
 Counts = NDArray[np.int32]
@@ -43,7 +44,7 @@ class Grid(NamedTuple):
 
 def fits_in_memory(problem: Problem, rows: int) -> bool:
     sets = comb(problem.width, problem.strength)
-    return max(sets * rows, problem.tuple_count) <= MAX_TABLE
+    return sets <= MAX_SETS and max(sets * rows, problem.tuple_count) <= MAX_TABLE
 
 
 def first_block(problem: Problem, rows: int) -> Cells:
@@ -143,7 +144,7 @@ def _fill(grid: Grid, seed: int, nodes: int, stop: Flag) -> int:
     return DONE if at < 0 else FOUND
 
 
-@helper
+@inner
 def _open_column(grid: Grid, column: int) -> bool:
     """Finds each row's blocks. False if some block is too small for the column's symbols."""
     cells, level = grid.cells, grid.levels[column]
@@ -169,7 +170,7 @@ def _open_column(grid: Grid, column: int) -> bool:
     return True
 
 
-@helper
+@inner
 def _count(grid: Grid, column: int, row: int, placing: bool) -> None:
     symbol, change = grid.cells[column, row], 1 if placing else -1
     for block in grid.block_of[row, grid.first_set[column] : grid.first_set[column + 1]]:
@@ -178,7 +179,7 @@ def _count(grid: Grid, column: int, row: int, placing: bool) -> None:
             grid.spare[block] -= change
 
 
-@helper
+@inner
 def _next_symbol(grid: Grid, column: int, row: int, seed: int) -> int:
     """The untried symbol of least rank that no block forbids, or FREE."""
     low, high = 0, grid.levels[column] - 1
@@ -211,7 +212,7 @@ def _next_symbol(grid: Grid, column: int, row: int, seed: int) -> int:
     return best
 
 
-@helper
+@inner
 def _unused(grid: Grid, column: int, row: int) -> int:
     """The symbols of a free column first appear in order."""
     largest = -1
@@ -220,7 +221,7 @@ def _unused(grid: Grid, column: int, row: int) -> int:
     return largest + 1
 
 
-@helper
+@inner
 def _column_floor(grid: Grid, column: int, row: int) -> int:
     """Neighbouring free columns of one level are in lexicographic order."""
     if grid.given[column - 1, 0] != FREE or grid.levels[column - 1] != grid.levels[column]:

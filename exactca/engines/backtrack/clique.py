@@ -6,6 +6,8 @@ the columns still needed form a clique. Above strength 2 the graph thins with ea
 
 from typing import NamedTuple
 
+import numpy as np
+
 from exactca.engines.backtrack.columns import Fitter
 from exactca.engines.backtrack.layout import (
     DONE,
@@ -21,7 +23,7 @@ from exactca.engines.backtrack.layout import (
     ints,
 )
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import halted, helper, lowest_bit, popcount
+from exactca.runtime.jit import halted, inner, lowest_bit, popcount
 
 MAX_CANDIDATES = 1 << 14
 MAX_GRAPH_WORDS = 1 << 25
@@ -53,11 +55,11 @@ def graph_for(layout: Layout, width: int, arrays: Ints, every: bool, by_colour: 
         ints(depth, MAX_CANDIDATES),
         ints(int(layout.first_part[-1])),
         arrays,
-        ints(2),
+        np.zeros(2, np.int64),
     )
 
 
-@helper
+@inner
 def complete(layout: Layout, fitter: Fitter, graph: Graph, root: Ints, stop: Flag) -> int:
     """Appends the completions of `root` to `graph.arrays`. Candidates come in order of level."""
     count, width = fitter.total[0], fitter.width
@@ -79,7 +81,7 @@ def complete(layout: Layout, fitter: Fitter, graph: Graph, root: Ints, stop: Fla
     return _grow(layout, fitter.found[:count], fitter.blocks, graph, width, width, stop)
 
 
-@helper
+@inner
 def _grow(
     layout: Layout, found: Ints, blocks: Ints, graph: Graph, root: int, width: int, stop: Flag
 ) -> int:
@@ -130,7 +132,7 @@ def _grow(
     return DONE
 
 
-@helper
+@inner
 def _link(
     layout: Layout,
     found: Ints,
@@ -162,7 +164,7 @@ def _link(
                         _keep_covering(holders, block & mask, rows, row)
 
 
-@helper
+@inner
 def _keep_covering(holders: Ints, cell: int, rows: Ints, candidates: Ints) -> None:
     """Keeps the candidates that show all their symbols in the rows of `cell`."""
     count = 0
@@ -181,7 +183,7 @@ def _keep_covering(holders: Ints, cell: int, rows: Ints, candidates: Ints) -> No
             candidates[word] = kept
 
 
-@helper
+@inner
 def _order(edges: Ints, live: Ints, least: int, scratch: Ints, branches: Ints) -> int:
     """Colours greedily with `least` - 1 colours; lists the candidates left, and counts them."""
     words, left, allowed = len(live), scratch[0], scratch[1]

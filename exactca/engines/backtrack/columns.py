@@ -19,7 +19,7 @@ from exactca.engines.backtrack.layout import (
 )
 from exactca.engines.backtrack.symmetry import Group, is_least, precedes
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import halted, helper, lowest_bit, popcount
+from exactca.runtime.jit import halted, inner, lowest_bit, popcount
 
 MAX_MASKS = 1 << 22
 MAX_COLUMN_MASKS = 1 << 23
@@ -64,7 +64,7 @@ def fitter_for(layout: Layout, width: int, leading: bool, spread: int) -> Fitter
     )
 
 
-@helper
+@inner
 def set_root(layout: Layout, fitter: Fitter, masks: Ints) -> None:
     width = fitter.width
     fitter.total[0] = 0
@@ -84,7 +84,7 @@ def set_root(layout: Layout, fitter: Fitter, masks: Ints) -> None:
         _add_loads(layout, fitter.blocks, fitter.weights, symbols, column, fitter.loads[0])
 
 
-@helper
+@inner
 def list_columns(layout: Layout, fitter: Fitter, group: Group, level: int, stop: Flag) -> int:
     """Appends the fitting columns of one level to `fitter.found`."""
     everything = fitter.blocks[0]
@@ -95,7 +95,7 @@ def list_columns(layout: Layout, fitter: Fitter, group: Group, level: int, stop:
     return _choose(layout, fitter, group, level, 0, everything, 0, 0, stop)
 
 
-@helper
+@inner
 def _choose(
     layout: Layout,
     fitter: Fitter,
@@ -156,7 +156,7 @@ def _choose(
     return DONE
 
 
-@helper
+@inner
 def _has_room(layout: Layout, blocks: Ints, width: int, rows: int, symbols: int) -> bool:
     """Has every block enough of these rows for this many symbols?"""
     for b in range(layout.block_count[width] - 1, -1, -1):
@@ -165,7 +165,7 @@ def _has_room(layout: Layout, blocks: Ints, width: int, rows: int, symbols: int)
     return True
 
 
-@helper
+@inner
 def _list_masks(
     layout: Layout,
     fitter: Fitter,
@@ -222,7 +222,7 @@ def _list_masks(
     return end
 
 
-@helper
+@inner
 def _can_skip(families: Ints, blocks: Ints, available: int, smallest: int) -> bool:
     for f in range(len(blocks) - 1, -1, -1):
         if popcount(blocks[f] & available) < families[f, DEMAND]:
@@ -230,7 +230,7 @@ def _can_skip(families: Ints, blocks: Ints, available: int, smallest: int) -> bo
     return popcount(available) >= smallest
 
 
-@helper
+@inner
 def _keeps_root(layout: Layout, fitter: Fitter, symbols: Ints) -> bool:
     """Would swapping the new column for one of the root's never make a better root?"""
     width, loads = fitter.width, fitter.loads[1]
@@ -243,7 +243,7 @@ def _keeps_root(layout: Layout, fitter: Fitter, symbols: Ints) -> bool:
     return True
 
 
-@helper
+@inner
 def _add_loads(
     layout: Layout, blocks: Ints, weights: Ints, symbols: Ints, width: int, loads: Ints
 ) -> None:

@@ -12,7 +12,7 @@ from exactca.engines.backtrack.canonical import mix
 from exactca.engines.backtrack.layout import Ints, Layout, copy, ints
 from exactca.engines.backtrack.symmetry import Group, is_least
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import halted, helper, lowest_bit, popcount
+from exactca.runtime.jit import halted, inner, lowest_bit, popcount
 
 MAX_STACK_WORDS = 1 << 24
 
@@ -38,7 +38,7 @@ def embedding_for(layout: Layout, owner: Ints) -> Embedding:
     return Embedding(
         ints(len(owner), 5),
         ints(len(owner), rows, 2),
-        ints(len(owner) + 1, rows),
+        ints(len(owner) + 1, rows + 1),
         ints(width, parts + 1),
         ints(rows + 1, rows),
         ints(parts),
@@ -49,7 +49,7 @@ def embedding_for(layout: Layout, owner: Ints) -> Embedding:
     )
 
 
-@helper
+@inner
 def measure(masks: Ints, rows: int, distances: Ints) -> None:
     """Hashes the number of columns in which each two of these rows differ."""
     while rows:
@@ -63,7 +63,7 @@ def measure(masks: Ints, rows: int, distances: Ints) -> None:
             distances[row, other] = distances[other, row] = mix(differing)
 
 
-@helper
+@inner
 def fingerprint(masks: Ints, rows: int, distances: Ints, prints: Ints) -> None:
     """An invariant of how each part cuts these rows, then one of the rows as a whole."""
     within, rest = distances[-1], rows
@@ -81,7 +81,7 @@ def fingerprint(masks: Ints, rows: int, distances: Ints, prints: Ints) -> None:
             prints[-1] += mix(prints[part])
 
 
-@helper
+@inner
 def _total(values: Ints, rows: int) -> int:
     total = 0
     while rows:
@@ -90,7 +90,7 @@ def _total(values: Ints, rows: int) -> int:
     return total
 
 
-@helper
+@inner
 def plan(layout: Layout, embedding: Embedding, array: Ints, closed: Ints, known: int) -> None:
     """Fixes the steps for the slice of column `len(closed)`. The closed parts go first."""
     steps, step = embedding.steps, len(closed)
@@ -120,57 +120,58 @@ def plan(layout: Layout, embedding: Embedding, array: Ints, closed: Ints, known:
         embedding.partner[column] = -1
 
 
-@helper
+@inner
 def embed(
-    embedding: Embedding,
-    group: Group,
-    masks: Ints,
-    prints: Ints,
-    closed: int,
-    step: int,
-    top: int,
-    stop: Flag,
+    embedding: Embedding, group: Group, masks: Ints, prints: Ints, closed: int, top: int, stop: Flag
 ) -> int:
     """Pushes the images of every embedding. Returns the new top, or -1 if it cannot finish.
 
-    All the rows of a closed part are known, so its image must have the same fingerprints.
+    The steps before `step` have their images; `step` itself has none, or one that is used up.
     """
-    steps, cells, cuts = embedding.steps, embedding.cells, embedding.cuts
-    if step == len(steps):
-        if top == len(embedding.stack) or halted(stop):
+    steps, cells, cuts, wanted = embedding.steps, embedding.cells, embedding.cuts, embedding.wanted
+    partner, owner, taken = embedding.partner, embedding.owner, embedding.taken
+    step, steps[0, IMAGE] = 0, -1
+    while step >= 0:
+        own, opens, last = steps[step, PART], steps[step, OPENS], steps[step, IMAGE]
+        if last >= 0:
+            taken[last] = 0
+            if opens:
+                partner[owner[last]] = -1
+        image, column = -1, -1 if opens else steps[step, COLUMN]
+        for part in range(last + 1, len(masks)):
+            # All the rows of a closed part are known, so its image has the same fingerprints.
+            if step < closed and prints[part, -1] != wanted[step, -1]:
+                continue
+            i = min(step, closed) - 1
+            while i >= 0 and prints[steps[i, IMAGE], part] == wanted[i, own]:
+                i -= 1
+            if i >= 0 or partner[owner[part]] != column or taken[part]:
+                continue
+            i = steps[step, CELLS] - 1
+            while i >= 0 and popcount(cells[step, i] & masks[part]) == cuts[step, i, 0]:
+                i -= 1
+            group.alive_count[step + 1] = 0
+            if i < 0 and (group.alive_count[step] == 0 or is_least(group, step, masks[part])):
+                image = part
+                break
+        steps[step, IMAGE] = image
+        if image < 0:
+            step -= 1
+            continue
+        embedding.images[own], taken[image] = masks[image], 1
+        partner[owner[image]] = steps[step, COLUMN]
+        if halted(stop) or top == len(embedding.stack):
             return -1
-        copy(embedding.images, embedding.stack[top], len(embedding.images))
-        return top + 1
-    column, opens, wanted = steps[step, COLUMN], steps[step, OPENS], embedding.wanted
-    for part in range(len(masks)):
-        mask, owner = masks[part], embedding.owner[part]
-        if embedding.partner[owner] != (-1 if opens else column) or embedding.taken[part]:
-            continue
-        if step < closed and prints[part, -1] != wanted[step, -1]:
-            continue
-        i = min(step, closed) - 1
-        while i >= 0 and prints[steps[i, IMAGE], part] == wanted[i, steps[step, PART]]:
-            i -= 1
-        if i >= 0:
-            continue
-        i = 0
-        while i < steps[step, CELLS] and popcount(cells[step, i] & mask) == cuts[step, i, 0]:
-            i += 1
-        if i < steps[step, CELLS] or not is_least(group, step, mask):
+        if step + 1 == len(steps):
+            copy(embedding.images, embedding.stack[top], len(embedding.images))
+            top += 1
             continue
         count = 0
         for i in range(steps[step, CELLS]):
-            for side, piece in enumerate((cells[step, i] & mask, cells[step, i] & ~mask)):
-                if cuts[step, i, side]:
-                    cells[step + 1, count] = piece
-                    count += 1
-        embedding.images[steps[step, PART]] = mask
-        embedding.partner[owner], steps[step, IMAGE] = column, part
-        embedding.taken[part] = 1
-        top = embed(embedding, group, masks, prints, closed, step + 1, top, stop)
-        embedding.taken[part] = 0
-        if opens:
-            embedding.partner[owner] = -1
-        if top < 0 or halted(stop):
-            return -1
+            cells[step + 1, count] = cells[step, i] & masks[image]
+            count += cuts[step, i, 0] > 0
+            cells[step + 1, count] = cells[step, i] & ~masks[image]
+            count += cuts[step, i, 1] > 0
+        step += 1
+        steps[step, IMAGE] = -1
     return top

@@ -33,13 +33,13 @@ from exactca.engines.backtrack.layout import (
     fill_blocks,
     ints,
 )
-from exactca.engines.backtrack.symmetry import MAX_ELEMENTS, Group, generate
+from exactca.engines.backtrack.symmetry import MAX_ELEMENTS, Group, generate, revive
 from exactca.engines.cases.job import Harvest
 from exactca.model.array import Cells
 from exactca.model.errors import OutOfTime
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Flag
-from exactca.runtime.jit import halted, helper, lowest_bit, popcount
+from exactca.runtime.jit import halted, helper, inner, lowest_bit, popcount
 
 _SHARES = 64  # the joins of one first slice are dealt into this many cases
 _MAX_LEAF_WORDS = 1 << 22
@@ -54,6 +54,7 @@ class Slices(NamedTuple):
 
 
 class Gluer(NamedTuple):
+    symbols: int  # among any so many symbols of a column, one has a listed slice
     closed: Ints  # [column]: the part whose slice is known
     blocks: Ints
     leaves: Ints  # [leaf, part]
@@ -119,7 +120,10 @@ class Glue:
             ints(parts),
             np.zeros(len(slices.symmetries), np.uint8),
         )
+        # No slice is smaller than the first, and one too large to be listed uses up spare rows.
+        least, too_large = int(slices.sizes[first]), layout.rows // levels[0] + 1
         gluer = Gluer(
+            (layout.rows - levels[0] * least) // (too_large - least) + 1,
             np.zeros(columns, np.int64),
             ints(len(layout.blocks)),
             ints(_MAX_LEAF_WORDS // parts, parts),
@@ -180,7 +184,7 @@ def _join(
     rows, closed = 0, gluer.closed[:column]
     for part in range(layout.levels[0]):
         rows += popcount(array[part])
-    for part in range(layout.first_part[column], layout.first_part[column + 1]):
+    for part in range(layout.first_part[column], layout.first_part[column] + gluer.symbols):
         plan(layout, embedding, array, closed, array[part])
         end = top
         for chosen in range(first, len(slices.sizes)):
@@ -191,10 +195,10 @@ def _join(
             if not 0 <= slices.sizes[chosen] - popcount(array[part]) <= layout.rows - rows:
                 continue
             start, everything = end, (1 << slices.sizes[chosen]) - 1
-            _select(slices, group, chosen)
+            revive(group, slices.first_symmetry[chosen], slices.first_symmetry[chosen + 1])
             embedding.cells[0, 0] = everything
             masks, prints = slices.masks[chosen], slices.prints[chosen]
-            found = embed(embedding, group, masks, prints, column, 0, start, stop)
+            found = embed(embedding, group, masks, prints, column, start, stop)
             if found < 0:
                 return HALTED if halted(stop) else FULL
             gluer.counts[1] += found - start
@@ -215,15 +219,7 @@ def _join(
     return DONE
 
 
-@helper
-def _select(slices: Slices, group: Group, chosen: int) -> None:
-    start = slices.first_symmetry[chosen]
-    group.alive_count[0] = slices.first_symmetry[chosen + 1] - start
-    for i in range(group.alive_count[0]):
-        group.alive[0, i] = start + i
-
-
-@helper
+@inner
 def _merge(
     layout: Layout, array: Ints, rows: int, closed: Ints, part: int, fresh: int, images: Ints
 ) -> int:
@@ -242,7 +238,7 @@ def _merge(
     return rows + popcount(fresh)
 
 
-@helper
+@inner
 def _can_cover(layout: Layout, array: Ints, blocks: Ints, rows_left: int) -> bool:
     """A row holds one tuple of each family, so no family may miss more than `rows_left`."""
     missing = 0

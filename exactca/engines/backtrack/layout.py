@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from exactca.certificate.steps import MAX_BLOCKS, MAX_MASK_ROWS
 from exactca.model.array import Cells
 from exactca.model.problem import Problem
-from exactca.runtime.jit import helper
+from exactca.runtime.jit import inner
 
 Ints = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
@@ -69,7 +69,7 @@ def ints(*shape: int) -> Ints:
     return np.empty(shape, np.int64)
 
 
-@helper
+@inner
 def fill_blocks(layout: Layout, masks: Ints, start: int, end: int, blocks: Ints) -> None:
     """Builds the blocks whose last column is from `start` up to `end`."""
     blocks[0] = (1 << layout.rows) - 1
@@ -77,7 +77,7 @@ def fill_blocks(layout: Layout, masks: Ints, start: int, end: int, blocks: Ints)
         blocks[b] = blocks[layout.blocks[b, PARENT]] & masks[layout.blocks[b, PART]]
 
 
-@helper
+@inner
 def copy(source: Ints, target: Ints, count: int) -> None:
     for i in range(count):
         target[i] = source[i]

@@ -34,8 +34,8 @@ class BacktrackSearch:
         self._cells = CellRoute(problem, self._rows, settings.seed)
         if self._cells.too_large and self._bound().rows < rows:
             raise TooLarge(
-                f"{problem.array_name(rows)} is past the backtracking engine's limit of "
-                f"{cells.MAX_TABLE:,} tuples, or column sets times rows"
+                f"{problem.array_name(rows)} is past the backtracking engine's limits: "
+                f"{cells.MAX_SETS:,} column sets, and {cells.MAX_TABLE:,} tuples or sets times rows"
             )
         self._slices = SliceBound(problem, self._rows, self._space, self._settings)
         self._routes: list[Route] | None = None

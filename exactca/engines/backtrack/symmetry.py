@@ -6,7 +6,7 @@ import numpy as np
 
 from exactca.engines.backtrack.canonical import Canon, mix
 from exactca.engines.backtrack.layout import Bytes, Ints, ints
-from exactca.runtime.jit import helper, lowest_bit, popcount
+from exactca.runtime.jit import inner, lowest_bit, popcount
 
 MAX_ELEMENTS = 8192  # any subset of a group prunes soundly; short words prune most
 
@@ -24,7 +24,7 @@ def group_for(rows: int, depth: int) -> Group:
     return Group(elements, ints(depth + 1, MAX_ELEMENTS), np.zeros(depth + 1, np.int64), used)
 
 
-@helper
+@inner
 def generate(canon: Canon, elements: Bytes, hashes: Ints) -> int:
     """Lists products of the generators, shortest first, from the identity. Returns how many."""
     rows, count = canon.parts.shape[0], 1
@@ -51,7 +51,16 @@ def generate(canon: Canon, elements: Bytes, hashes: Ints) -> int:
     return count
 
 
-@helper
+@inner
+def revive(group: Group, start: int, end: int) -> None:
+    """Makes these elements the ones alive at depth 0."""
+    group.alive_count[0] = end - start
+    for element in range(start, end):
+        group.alive[0, element - start] = element
+        group.used[element] = 0
+
+
+@inner
 def precedes(one: int, two: int) -> bool:
     """Masks are ordered by size, and then by the first row in which they differ."""
     if popcount(one) != popcount(two):
@@ -60,7 +69,7 @@ def precedes(one: int, two: int) -> bool:
     return one & differing & -differing != 0
 
 
-@helper
+@inner
 def is_least(group: Group, depth: int, mask: int) -> bool:
     """Does no element alive at this depth lower the mask? Those that fix it live on."""
     count = 0

@@ -23,7 +23,6 @@ class Runner:
         self.on_progress: Callable[[Job], None] = lambda _: None
         self.cases = self.nodes = 0
         self.seconds = 0.0
-        self._loaded: set[type] = set()
 
     def job(self, name: str, work: Work, cases: NDArray[np.int64], basis: bytes = b"") -> Job:
         """A job that the checkpoint keeps. Its results follow from the name, cases and basis."""
@@ -34,8 +33,7 @@ class Runner:
 
     def turn(self, job: Job, clock: Clock) -> None:
         """Works on a job for about as long again as it has had, so that turns double."""
-        if type(job.work) not in self._loaded:
-            self._loaded.add(type(job.work))
+        if job.seconds == 0:
             load(job.work, job.cases)
         slots = self.workers.count
         seconds = min(job.seconds / slots, max(_USUAL_TURN, 30 * job.seconds_each))

@@ -1,0 +1,135 @@
+"""Checkpoints and clusters, with real processes that are really killed."""
+
+import random
+import resource
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+from commands import fields, run, start, wait_until
+
+import exactca
+from exactca import InputError
+
+QUESTION = ("decide", "3^7", "-t", 3, "--rows", 36, "--engine", "backtrack:route=gluing")
+QUESTION += ("--time-limit", 0, "--jobs", 1)
+
+
+def batches(path):
+    with closing(sqlite3.connect(path)) as database:
+        return set(database.execute("SELECT job, first, seconds FROM batches"))
+
+
+def test_kills_lose_no_finished_case(tmp_path):
+    state, rng, kept = tmp_path / "state", random.Random(1), set()
+    for _ in range(3):
+        size = max(40_000, state.stat().st_size if state.exists() else 0) + rng.randrange(8000)
+        process = start(*QUESTION, "--checkpoint", state)
+        wait_until(
+            lambda p=process, size=size: (
+                p.poll() is not None or (state.exists() and state.stat().st_size > size)
+            )
+        )
+        process.kill()
+        process.communicate()
+        assert kept <= (kept := batches(state))
+    result = fields(*QUESTION, "--checkpoint", state, "--certificate", tmp_path / "proof")
+    assert (result["status"], result["evidence"]) == ("none", "certified")
+    assert kept and kept <= batches(state)
+    assert fields(*QUESTION, "--checkpoint", state)["cases"] < 10  # of over 800
+
+
+def test_a_full_disk_leaves_the_checkpoint_usable(tmp_path):
+    def cap_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000, 150_000))
+
+    question = ("classify", "4^6", "--rows", 19, "--count", "--checkpoint", tmp_path / "state")
+    exactca.classify("4^6", 18)  # the kernel cache is written first, with no cap
+    code, _, errors = run(*question, preexec_fn=cap_files)
+    assert code == 2 and "if the disk is full" in errors and batches(tmp_path / "state")
+    assert fields(*question)["classes"] == 4
+
+
+def test_a_released_checkpoint_still_resumes(tmp_path):
+    shutil.copy(Path(__file__).parent / "checkpoints" / "v1.sqlite", tmp_path / "state")
+    result = exactca.solve("3^5", 3, checkpoint=tmp_path / "state", certificate=tmp_path / "proof")
+    assert (result.status, result.upper, result.evidence) == ("optimal", 33, "certified")
+    assert result.upper_reason == "an earlier run"
+    again = exactca.decide(
+        "3^5", 32, 3, engine="backtrack:route=gluing", checkpoint=tmp_path / "state"
+    )
+    assert (again.status, again.provenance.cases) == ("none", 0)
+
+
+def test_a_sat_proof_is_kept(tmp_path):
+    exactca.decide(
+        "3^5", 10, engine="sat", checkpoint=tmp_path / "state", certificate=tmp_path / "a"
+    )
+    result = exactca.decide("3^5", 10, checkpoint=tmp_path / "state", certificate=tmp_path / "b")
+    assert "SAT" in result.lower_reason and result.evidence == "certified"
+
+
+def test_foreign_files_are_refused_and_left_alone(tmp_path):
+    exactca.solve("3^5", checkpoint=tmp_path / "other")
+    shutil.copy(tmp_path / "other", tmp_path / "newer")
+    (tmp_path / "notes").write_text("not a database, but precious\n" * 9)
+    for name, command in [("newer", "PRAGMA user_version = 2"), ("alien", "CREATE TABLE t (x)")]:
+        with closing(sqlite3.connect(tmp_path / name)) as database:
+            database.execute(command)
+    causes = {"other": r"of 3\^5", "newer": "version 2", "notes": "not a", "alien": "not a"}
+    for name, cause in causes.items():
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(InputError, match=cause):
+            exactca.solve("3^6", checkpoint=tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+def test_no_child_outlives_a_killed_run():
+    process = start("decide", "3^11", "--rows", 14, "--engine", "sat", "--time-limit", 0, "--json")
+    wait_until(lambda: len(psutil.Process(process.pid).children()) >= 2)
+    children = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.communicate()
+
+    def is_gone(child):
+        try:
+            return child.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(lambda: all(map(is_gone, children)))
+
+
+def test_a_cluster_that_loses_a_worker(tmp_path):
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        victim = psutil.Process(min(client.run(lambda: psutil.Process().pid).values()))
+        killed = []
+
+        def kill_one(progress):
+            if "gluing" in progress.task and progress.done > 20 and not killed:
+                killed.append(victim.kill())
+
+        result = exactca.decide(
+            "3^7",
+            36,
+            3,
+            engine="backtrack:route=gluing",
+            time_limit=0,
+            scheduler=cluster.scheduler_address,
+            certificate=tmp_path / "proof",
+            progress=kill_one,
+        )
+    assert killed and (result.status, result.evidence) == ("none", "certified")
+
+
+def test_the_default_opens_no_port():
+    opened = []
+    before = psutil.Process().net_connections()
+    exactca.decide("4^7", 19, progress=lambda _: opened.append(psutil.Process().net_connections()))
+    assert opened and all(set(now) <= set(before) for now in opened)
