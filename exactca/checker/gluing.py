@@ -8,7 +8,7 @@ from exactca.checker.bounds import require, require_slice_bound
 from exactca.checker.cases import Effort
 from exactca.checker.extensions import require_whole_list
 from exactca.checker.filling import require_fillable, require_no_filling
-from exactca.checker.joins import Joiner, join, shared_distances
+from exactca.checker.joins import Joiner, join, list_scatters
 from exactca.checker.masks import Ints
 from exactca.runtime.clock import Flag
 
@@ -48,9 +48,10 @@ def _require_no_array(step: Gluing, classes: Ints, sizes: Ints, effort: Effort) 
     starts, glued = masks.starts(levels), levels.count(levels[0])
     first_symmetry = masks.first_of_each(step.owners, len(classes), "owners")
     most_symmetries = int(np.diff(first_symmetry).max())
-    distances = np.empty((len(classes), classes.shape[1], classes.shape[1]), np.int64)
-    for listed, table in zip(classes, distances, strict=True):
-        shared_distances(listed, -1, listed, table)
+    scatters = np.empty((*classes.shape, classes.shape[1], 2), np.int64)
+    for listed, table in zip(classes, scatters, strict=True):
+        effort.clock.tick()
+        list_scatters(listed, table)
     parts = sum(levels)
 
     def check(case: int, stop: Flag) -> None:
@@ -64,12 +65,12 @@ def _require_no_array(step: Gluing, classes: Ints, sizes: Ints, effort: Effort) 
             classes,
             sizes,
             np.repeat(np.arange(len(levels) - 1), levels[1:]),
-            distances,
+            scatters,
             step.symmetries,
             first_symmetry,
             np.empty((parts, most_symmetries), np.int64),
             np.zeros(glued, np.int64),
-            np.empty((glued, parts), np.int64),
+            np.empty((glued, parts, 2), np.int64),
             np.empty((parts, 3), np.int64),
             np.empty((parts, step.rows, 2), np.int64),
             np.empty((2, len(levels)), np.int64),

@@ -12,6 +12,7 @@ from exactca.runtime.clock import Flag
 from exactca.runtime.jit import checked_helper, checked_inner, halted, lowest_bit, popcount
 
 PART, COLUMN, IMAGE = range(3)
+BOTH, EITHER = range(2)
 LEAVES, TURN, SHARES = range(3)
 
 
@@ -22,12 +23,12 @@ class Joiner(NamedTuple):
     classes: Ints  # [class, part]
     sizes: Ints  # [class]
     column_of: Ints  # [part of a class]
-    distances: Ints  # [class, part, part]: see `shared_distances`
+    scatters: Ints  # [class, part, part, BOTH or EITHER]: the `scatter` of their rows
     symmetries: Orders
     first_symmetry: Ints  # [class]
     active: Ints  # [step, i]: the symmetries that fix the images so far
     closed: Ints  # [column]: a part
-    wanted: Ints  # [closed column, part]: the same distances, within the known rows
+    wanted: Ints  # [closed column, part, BOTH or EITHER]: the same, within the known rows
     steps: Ints  # [step, field]: the part that the step maps, its column, and its image
     groups: Ints  # [step, group, 2]: known rows, and the rows of the class that they must go to
     matched: Ints  # [0, column of the array] and [1, column of the class]: the other, or -1
@@ -38,22 +39,28 @@ class Joiner(NamedTuple):
 
 
 @checked_helper
-def shared_distances(masks: Ints, within: int, firsts: Ints, table: Ints) -> None:
-    """For each first mask and each mask, sums the cubed distances among the rows in both."""
-    for i in range(len(firsts)):
-        for j in range(len(masks)):
-            rows = within & firsts[i] & masks[j]
-            table[i, j] = popcount(rows)
-            while rows:
-                one = lowest_bit(rows)
-                rows &= rows - 1
-                others = rows
-                while others:
-                    two, distance = lowest_bit(others), 0
-                    others &= others - 1
-                    for mask in masks:
-                        distance += (mask >> one ^ mask >> two) & 1
-                    table[i, j] += 64 * distance * distance * distance
+def list_scatters(masks: Ints, table: Ints) -> None:
+    for i in range(len(masks)):
+        for j in range(i + 1):
+            table[i, j, BOTH] = table[j, i, BOTH] = scatter(masks, masks[i] & masks[j])
+            table[i, j, EITHER] = table[j, i, EITHER] = scatter(masks, masks[i] | masks[j])
+
+
+@checked_inner
+def scatter(masks: Ints, rows: int) -> int:
+    """A number that permuting the array keeps: it depends on the distances between these rows."""
+    total, rest = 0, rows
+    while rest:
+        one, others, sum_of_cubes = lowest_bit(rest), rows, 1
+        rest &= rest - 1
+        while others:
+            two, distance = lowest_bit(others), 0
+            others &= others - 1
+            for part in range(len(masks)):
+                distance += (masks[part] >> one ^ masks[part] >> two) & 1
+            sum_of_cubes += distance * distance * distance
+        total += sum_of_cubes * sum_of_cubes
+    return total
 
 
 @checked_helper
@@ -98,11 +105,20 @@ def _list_steps(joiner: Joiner, array: Ints, column: int) -> None:
         for part in range(starts[other], starts[other + 1]):
             if other < column and part == joiner.closed[other]:
                 steps[other, PART], steps[other, COLUMN] = part, other
-                known, table = array[joiner.closed[column]], joiner.wanted[other:]
-                shared_distances(array, known, array[part : part + 1], table)
+                _list_wanted(joiner, array, array[joiner.closed[column]], other)
             elif other != column:
                 steps[step, PART], steps[step, COLUMN] = part, other
                 step += 1
+
+
+@checked_inner
+def _list_wanted(joiner: Joiner, array: Ints, known: int, column: int) -> None:
+    own = array[joiner.closed[column]]
+    for part in range(len(array)):
+        joiner.wanted[column, part, BOTH] = scatter(array, known & own & array[part])
+    for earlier in range(column):
+        either = known & (own | array[joiner.closed[earlier]])
+        joiner.wanted[earlier, joiner.closed[column], EITHER] = scatter(array, either)
 
 
 @checked_inner
@@ -129,11 +145,17 @@ def _map(
         _write_join(joiner, array, rows, column, chosen, joiner.stack[end])
         return end + 1
     part, own = steps[step, PART], steps[step, COLUMN]
-    partner, distances, wanted = matched[0, own], joiner.distances[chosen], joiner.wanted
+    partner, scatters, wanted = matched[0, own], joiner.scatters[chosen], joiner.wanted
     for image in range(0 if halted(stop) else len(masks)):
         steps[step, IMAGE] = image
-        i = min(step, column - 1)  # a closed part has no rows but the known ones
-        while i >= 0 and distances[steps[i, IMAGE], image] == wanted[i, part]:
+        # A closed part has no rows but the known ones, so these numbers must match.
+        i = min(step, column - 1)
+        while i >= 0 and scatters[steps[i, IMAGE], image, BOTH] == wanted[i, part, BOTH]:
+            if (
+                i < step < column
+                and scatters[steps[i, IMAGE], image, EITHER] != wanted[i, part, EITHER]
+            ):
+                break
             i -= 1
         other = joiner.column_of[image]
         if i >= 0 or (other != partner and (partner >= 0 or matched[1, other] >= 0)):

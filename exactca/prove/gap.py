@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from exactca.construct.search import ArraySearch
 
 _HEAD_START = 0.15  # seconds in which most small questions are settled, with no local search
+_SAMPLE = 200  # cases that an estimate rests on, time allowing
 _CHECK_FACTOR = 4  # about how much longer a check takes than its search
 
 
@@ -201,8 +202,10 @@ class Gap:
         return outcome is not None
 
     def _is_sampled(self, question: Question) -> bool:
-        spent = self._run.space.runner.seconds
-        return question.estimate is not None and spent > max(2, min(question.estimate / 12, 60))
+        runner, left = self._run.space.runner, question.estimate
+        if left is None or runner.latest is None or runner.latest.seconds_left != left:
+            return False  # the job that would finish the search has not been chosen yet
+        return runner.latest.done >= _SAMPLE and runner.latest.seconds > max(2, min(left / 12, 60))
 
     def _ask_optimiser(self, clock: Clock) -> None:
         """Lets the named solver minimise, and keeps half the time to confirm what it claims."""

@@ -59,8 +59,13 @@ class ColumnRoute:
     @property
     def seconds_left(self) -> float:
         last = self._widths[-1]
-        costs = [job.seconds_left for width in self._widths for job in width.finishers if job.done]
-        return min([*costs, last.grower.seconds_left + self._cost_after(last)])
+        options = [(job.promise, job.seconds_left) for job in self._finishers if job.done]
+        onward = last.grower.seconds_left + self._cost_after(last)
+        return min([*options, (2 * onward, onward)])[1]
+
+    @property
+    def _finishers(self) -> list[Job]:
+        return [job for width in self._widths for job in width.finishers]
 
     def turn(self, clock: Clock) -> Cells | Extension | Bound | None:
         if self.result is None:
@@ -76,10 +81,15 @@ class ColumnRoute:
 
     def _best(self) -> tuple[float, _Width, Job]:
         last = self._widths[-1]
-        grower = last.grower
-        # A later width may be far cheaper than the next, so a cheap one is always worth reaching.
-        after = min(self._cost_after(last), 20 * (grower.seconds + grower.seconds_left))
-        growing = grower.promise + after if self._links(last) < math.inf else math.inf
+        grower, growing = last.grower, math.inf
+        if not grower.too_large and self._links(last) < math.inf:
+            # A later width may be far cheaper than the next, so a cheap one is worth reaching.
+            left = (
+                grower.seconds_left if grower.done else grower.seconds * min(len(grower.cases), 3)
+            )
+            is_sampled = any(job.done >= 10 for job in last.finishers)
+            curiosity = (25 if is_sampled else 6) * (left + grower.seconds * bool(grower.done))
+            growing = min(left + 1.5 * self._cost_after(last), curiosity)
         options = [(job.promise, width, job) for width in self._widths for job in width.finishers]
         return min([*options, (growing, last, grower)], key=lambda option: option[0])
 

@@ -22,6 +22,7 @@ class Embedding(NamedTuple):
     cuts: Ints  # [step, cell, 2]: the known rows of the cell inside and outside the part
     cells: Ints  # [step, cell]
     wanted: Ints  # [closed column, part]: fingerprints of the known rows of the closed part
+    wanted_unions: Ints  # [closed column, earlier one]: that of the known rows in either part
     distances: Ints  # [row, row]
     images: Ints  # [part of the array]: a mask of the class
     partner: Ints  # [column of the class]: the column of the array that it stands for, or -1
@@ -40,6 +41,7 @@ def embedding_for(layout: Layout, owner: Ints) -> Embedding:
         ints(len(owner), rows, 2),
         ints(len(owner) + 1, rows + 1),
         ints(width, parts + 1),
+        ints(width, width),
         ints(rows + 1, rows),
         ints(parts),
         ints(width - 1),
@@ -82,6 +84,17 @@ def fingerprint(masks: Ints, rows: int, distances: Ints, prints: Ints) -> None:
 
 
 @inner
+def union_print(one: int, two: int, distances: Ints) -> int:
+    """An invariant of two sets of rows together, in either order."""
+    total, rest = 0, one | two
+    while rest:
+        row = distances[lowest_bit(rest)]
+        total += mix(mix(_total(row, one)) + mix(_total(row, two)))
+        rest &= rest - 1
+    return total
+
+
+@inner
 def _total(values: Ints, rows: int) -> int:
     total = 0
     while rows:
@@ -98,6 +111,10 @@ def plan(layout: Layout, embedding: Embedding, array: Ints, closed: Ints, known:
     for column in range(len(closed)):
         shared = known & array[closed[column]]
         fingerprint(array, shared, embedding.distances, embedding.wanted[column])
+        for earlier in range(column):
+            embedding.wanted_unions[column, earlier] = union_print(
+                shared, known & array[closed[earlier]], embedding.distances
+            )
         steps[column, PART], steps[column, COLUMN], steps[column, OPENS] = closed[column], column, 1
     for column in range(len(layout.levels)):
         for part in range(layout.first_part[column], layout.first_part[column + 1]):
@@ -122,7 +139,14 @@ def plan(layout: Layout, embedding: Embedding, array: Ints, closed: Ints, known:
 
 @inner
 def embed(
-    embedding: Embedding, group: Group, masks: Ints, prints: Ints, closed: int, top: int, stop: Flag
+    embedding: Embedding,
+    group: Group,
+    masks: Ints,
+    prints: Ints,
+    unions: Ints,
+    closed: int,
+    top: int,
+    stop: Flag,
 ) -> int:
     """Pushes the images of every embedding. Returns the new top, or -1 if it cannot finish.
 
@@ -140,8 +164,12 @@ def embed(
         image, column = -1, -1 if opens else steps[step, COLUMN]
         for part in range(last + 1, len(masks)):
             # All the rows of a closed part are known, so its image has the same fingerprints.
-            if step < closed and prints[part, -1] != wanted[step, -1]:
-                continue
+            if step < closed:
+                i = step - 1
+                while i >= 0 and unions[steps[i, IMAGE], part] == embedding.wanted_unions[step, i]:
+                    i -= 1
+                if i >= 0 or prints[part, -1] != wanted[step, -1]:
+                    continue
             i = min(step, closed) - 1
             while i >= 0 and prints[steps[i, IMAGE], part] == wanted[i, own]:
                 i -= 1

@@ -14,7 +14,7 @@ from exactca.model.array import Cells
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Clock
 
-_MAX_PRINT_WORDS = 30_000_000
+_MAX_PRINT_WORDS = 15_000_000
 
 
 class GlueRoute:

@@ -19,6 +19,7 @@ from exactca.engines.backtrack.embedding import (
     fingerprint,
     measure,
     plan,
+    union_print,
 )
 from exactca.engines.backtrack.layout import (
     DONE,
@@ -49,6 +50,7 @@ class Slices(NamedTuple):
     masks: Ints  # [class, part]
     sizes: Ints  # [class]: rows
     prints: Ints  # [class, part]: the fingerprints of the part's rows
+    unions: Ints  # [class, part, part]
     symmetries: Bytes  # [symmetry, row]
     first_symmetry: Ints  # [class]
 
@@ -66,16 +68,19 @@ def slices_of(problem: Problem, lists: dict[int, Ints], stop: Flag) -> Slices:
     masks = np.concatenate(list(lists.values()))
     sizes = np.repeat(list(lists), [len(classes) for classes in lists.values()])
     prints, symmetries = ints(*masks.shape, masks.shape[1] + 1), []
+    unions = ints(*masks.shape, masks.shape[1])
     distances = ints(max(lists) + 1, max(lists))
     elements, hashes = np.zeros((MAX_ELEMENTS + 1, max(lists)), np.uint8), ints(MAX_ELEMENTS + 1)
     canons = {rows: canon_for(problem.levels, rows) for rows in lists}
     for i, rows in enumerate(sizes.tolist()):
-        order = _study(canons[rows], masks[i], distances, prints[i], elements, hashes, stop)
+        order = _study(
+            canons[rows], masks[i], distances, prints[i], unions[i], elements, hashes, stop
+        )
         if stop[0]:
             raise OutOfTime
         symmetries.append(elements[1:order].copy())
     first = np.cumsum([0, *map(len, symmetries)])
-    return Slices(masks, sizes, prints, np.concatenate(symmetries), first)
+    return Slices(masks, sizes, prints, unions, np.concatenate(symmetries), first)
 
 
 def cases_of(slices: Slices) -> Ints:
@@ -148,6 +153,7 @@ def _study(
     masks: Ints,
     distances: Ints,
     prints: Ints,
+    unions: Ints,
     elements: Bytes,
     hashes: Ints,
     stop: Flag,
@@ -156,6 +162,9 @@ def _study(
     measure(masks, (1 << canon.parts.shape[0]) - 1, distances)
     for part in range(len(masks)):
         fingerprint(masks, masks[part], distances, prints[part])
+        for other in range(part + 1):
+            unions[part, other] = union_print(masks[part], masks[other], distances)
+            unions[other, part] = unions[part, other]
     load_masks(canon, masks)
     canonise(canon, stop)
     return generate(canon, elements, hashes)
@@ -197,8 +206,12 @@ def _join(
             start, everything = end, (1 << slices.sizes[chosen]) - 1
             revive(group, slices.first_symmetry[chosen], slices.first_symmetry[chosen + 1])
             embedding.cells[0, 0] = everything
-            masks, prints = slices.masks[chosen], slices.prints[chosen]
-            found = embed(embedding, group, masks, prints, column, start, stop)
+            masks, prints, unions = (
+                slices.masks[chosen],
+                slices.prints[chosen],
+                slices.unions[chosen],
+            )
+            found = embed(embedding, group, masks, prints, unions, column, start, stop)
             if found < 0:
                 return HALTED if halted(stop) else FULL
             gluer.counts[1] += found - start

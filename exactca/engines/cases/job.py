@@ -46,8 +46,7 @@ class Job:
 
     @property
     def seconds_each(self) -> float:
-        """While no case has finished, this is well above the time tried so far."""
-        return math.inf if self.too_large else self.seconds / max(self.done, 0.05)
+        return self.seconds / self.done if self.done and not self.too_large else math.inf
 
     @property
     def seconds_left(self) -> float:
@@ -55,8 +54,14 @@ class Job:
 
     @property
     def promise(self) -> float:
-        """The time left, with the benefit of the doubt while the sample is small."""
-        return self.seconds_left / (1 + 2 / math.sqrt(self.done + 1))
+        """The job that promises least gets the next turn, so this also rations sampling.
+
+        A few cases take most of the time, so a small sample is trusted only to earn a larger one.
+        """
+        count, left = len(self.cases), self.seconds_left
+        if self.done == 0 and not self.finished and not self.too_large:
+            return self.seconds * max(30 * min(count, 5), count)
+        return min(left * (1 + 4 / math.sqrt(self.done + 1)), max(20 * self.seconds, 0.7 * left))
 
     def add(self, first: int, harvest: Harvest, seconds: float) -> None:
         self.seconds += seconds

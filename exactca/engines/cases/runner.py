@@ -23,6 +23,7 @@ class Runner:
         self.on_progress: Callable[[Job], None] = lambda _: None
         self.cases = self.nodes = 0
         self.seconds = 0.0
+        self.latest: Job | None = None
 
     def job(self, name: str, work: Work, cases: NDArray[np.int64], basis: bytes = b"") -> Job:
         """A job that the checkpoint keeps. Its results follow from the name, cases and basis."""
@@ -33,6 +34,7 @@ class Runner:
 
     def turn(self, job: Job, clock: Clock) -> None:
         """Works on a job for about as long again as it has had, so that turns double."""
+        self.latest = job
         if job.seconds == 0:
             load(job.work, job.cases)
         slots = self.workers.count
@@ -77,5 +79,5 @@ class Runner:
 
 
 def _batch_size(job: Job, seconds: float, slots: int) -> int:
-    affordable = seconds / job.seconds_each if job.done else 1
+    affordable = seconds / job.seconds_each
     return max(1, int(min(affordable, 4 * job.done, (len(job.cases) - job.done) / slots / 2)))
