@@ -4,7 +4,7 @@ import math
 import sys
 import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -140,9 +140,10 @@ class ArraySearch:
     def _work_together(self, enough: int, clock: Clock) -> None:
         if self._jobs == 1:
             return self._work(self._workers[0], enough, clock)
-        with ThreadPoolExecutor(self._jobs) as pool:
-            for job in [pool.submit(self._work, worker, enough, clock) for worker in self._workers]:
-                job.result()
+        with ThreadPoolExecutor(self._jobs) as pool, clock.within() as shared:
+            jobs = [pool.submit(self._work, worker, enough, shared) for worker in self._workers]
+            for job in as_completed(jobs):
+                job.result()  # a failure stops the shared clock, and so the others
 
     def _work(self, worker: _Worker, enough: int, clock: Clock) -> None:
         """Until an array is small enough, or no method has more to try."""
