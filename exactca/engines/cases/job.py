@@ -57,11 +57,13 @@ class Job:
         """The job that promises least gets the next turn, so this also rations sampling.
 
         A few cases take most of the time, so a small sample is trusted only to earn a larger one.
+        Long cases count against a job: they share out badly, and a kill or a turn's end loses them.
         """
         count, left = len(self.cases), self.seconds_left
         if self.done == 0 and not self.finished and not self.too_large:
             return self.seconds * max(30 * min(count, 5), count)
-        return min(left * (1 + 4 / math.sqrt(self.done + 1)), max(20 * self.seconds, 0.7 * left))
+        doubt = (1 + 4 / math.sqrt(self.done + 1)) * (1 + self.seconds_each) if self.done else 1
+        return min(left * doubt, max(20 * self.seconds, 0.7 * left))
 
     def add(self, first: int, harvest: Harvest, seconds: float) -> None:
         self.seconds += seconds
