@@ -7,38 +7,39 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `--help` is instant and `check` never loads a solver.
 _HOMES = {
-    "TooLarge": "model.errors",
-    "OutOfTime": "model.errors",
-    "Progress": "model.results",
-    "Classification": "model.results",
-    "Result": "model.results",
-    "Verdict": "prove.checking",
-    "check": "prove.checking",
-    "classify": "prove.classifying",
-    "decide": "prove.deciding",
-    "bounds": "prove.solving",
-    "solve": "prove.solving",
     "Array": "model.array",
+    "Classification": "model.results",
     "Column": "model.problem",
+    "Comparison": "report.comparison",
+    "Encoded": "prove.encoding",
     "InputError": "model.errors",
     "Interrupted": "model.errors",
+    "Localization": "harness.localizing",
+    "NotSaved": "model.errors",
+    "OutOfTime": "model.errors",
     "Problem": "model.problem",
+    "Progress": "model.results",
+    "Result": "model.results",
+    "RunReport": "harness.running",
     "SelfCheckError": "model.errors",
-    "Encoded": "prove.encoding",
+    "TooLarge": "model.errors",
+    "TraceReport": "harness.tracing",
+    "Verdict": "prove.checking",
+    "Verification": "prove.verifying",
+    "bounds": "prove.solving",
+    "check": "prove.checking",
+    "classify": "prove.classifying",
+    "compare": "report.comparing",
+    "decide": "prove.deciding",
     "decode": "prove.encoding",
     "encode": "prove.encoding",
-    "Verification": "prove.verifying",
-    "verify": "prove.verifying",
-    "read_array": "formats.arrays",
-    "write_array": "formats.arrays",
-    "Localization": "harness.localizing",
     "localize": "harness.localizing",
-    "RunReport": "harness.running",
+    "read_array": "formats.arrays",
     "run": "harness.running",
-    "TraceReport": "harness.tracing",
+    "solve": "prove.solving",
     "trace": "harness.tracing",
-    "Comparison": "report.comparison",
-    "compare": "report.comparing",
+    "verify": "prove.verifying",
+    "write_array": "formats.arrays",
     "write_cactus": "report.cactus",
 }
 
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from exactca.model.array import Array as Array
     from exactca.model.errors import InputError as InputError
     from exactca.model.errors import Interrupted as Interrupted
+    from exactca.model.errors import NotSaved as NotSaved
     from exactca.model.errors import OutOfTime as OutOfTime
     from exactca.model.errors import SelfCheckError as SelfCheckError
     from exactca.model.errors import TooLarge as TooLarge

@@ -1,4 +1,5 @@
 import json
+import resource
 import signal
 import subprocess
 import sys
@@ -77,3 +78,15 @@ def test_ctrl_c_prints_and_saves_the_best_so_far(tmp_path):
 def test_help_loads_no_heavy_library():
     script = "import sys, exactca.cli.main; print({'numpy', 'numba', 'rich'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_certificate_that_cannot_be_written_does_not_lose_the_answer(tmp_path):
+    def cap_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+
+    (tmp_path / "proof").write_text("an older proof")
+    code, output, errors = run(
+        "decide", "2^9", "--rows", 5, "--certificate", tmp_path / "proof", preexec_fn=cap_files
+    )
+    assert code == 2 and "cannot write" in errors and output.startswith("CA(5;2,9,2) does not")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["an older proof"]

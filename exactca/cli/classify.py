@@ -38,7 +38,7 @@ def classify(
         raise InputError("--count lists no arrays, so -o has nothing to write; give only one")
     shared = options.for_library(locals())
     printing.prepare_output(output, certificate, checkpoint, *lemmas or ())
-    result, interrupted = printing.run_showing_progress(
+    result, mishap = printing.run_showing_progress(
         lambda report: classifying.classify(
             problem, rows, strength, count_only=count_only, **shared(report)
         )
@@ -49,7 +49,7 @@ def classify(
     answered = result.classes is not None and (
         count_only or len(result.representatives) == result.classes
     )
-    printing.finish(result.remarks, answered, interrupted)
+    printing.finish(result.remarks, answered, mishap)
 
 
 def _as_json(result: "Classification", with_arrays: bool) -> str:

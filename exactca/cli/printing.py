@@ -12,7 +12,7 @@ import typer
 
 from exactca.cli.exits import Exit
 from exactca.formats.arrays import format_array, require_format, write_array
-from exactca.model.errors import Interrupted
+from exactca.model.errors import Interrupted, NotSaved
 from exactca.model.results import Progress, Result
 from exactca.runtime.files import FilePath, require_distinct, require_writable
 
@@ -28,19 +28,22 @@ def prepare_output(output: Path | None, *others: FilePath | None) -> None:
             require_distinct(output, other)
 
 
-def run_showing_progress(call: Callable[[Report], T]) -> tuple[T, bool]:
-    """The result of a library call, and whether Ctrl-C cut it short."""
+def run_showing_progress(call: Callable[[Report], T]) -> tuple[T, Exit | None]:
+    """The result of a library call, and the exit code if something went wrong beside it."""
     try:
         with _progress_line() as report:
-            return call(report), False
+            return call(report), None
     except Interrupted as interruption:
-        return cast(T, interruption.result), True
+        return cast(T, interruption.result), Exit.INTERRUPTED
+    except NotSaved as error:
+        print(f"exactca: error: {error}", file=sys.stderr)
+        return cast(T, error.result), Exit.BAD_INPUT
 
 
-def finish(remarks: tuple[str, ...], answered: bool, interrupted: bool) -> None:
+def finish(remarks: tuple[str, ...], answered: bool, mishap: Exit | None) -> None:
     for remark in remarks:
         print(f"exactca: {remark}", file=sys.stderr)
-    raise typer.Exit(Exit.INTERRUPTED if interrupted else Exit.ANSWER if answered else Exit.LIMIT)
+    raise typer.Exit(mishap or (Exit.ANSWER if answered else Exit.LIMIT))
 
 
 def show_result(result: Result, headline: str, as_json: bool, output: Path | None) -> None:

@@ -31,11 +31,11 @@ def solve(
 
     shared = options.for_library(locals())
     printing.prepare_output(output, certificate, checkpoint, *lemmas or ())
-    result, interrupted = printing.run_showing_progress(
+    result, mishap = printing.run_showing_progress(
         lambda report: solving.solve(problem, strength, **shared(report))
     )
     printing.show_result(result, _between(result), as_json, output)
-    printing.finish(result.remarks, result.array is not None, interrupted)
+    printing.finish(result.remarks, result.array is not None, mishap)
 
 
 def decide(
@@ -63,13 +63,13 @@ def decide(
 
     shared = options.for_library(locals())
     printing.prepare_output(output, certificate, checkpoint, *lemmas or ())
-    result, interrupted = printing.run_showing_progress(
+    result, mishap = printing.run_showing_progress(
         lambda report: deciding.decide(problem, rows, strength, estimate=estimate, **shared(report))
     )
     answer = {"exists": "exists", "none": "does not exist"}.get(result.status, "is unknown")
     printing.show_result(result, f"{result.problem.array_name(rows)} {answer}", as_json, output)
     answered = result.status != "unknown" or (estimate and result.estimate is not None)
-    printing.finish(result.remarks, answered, interrupted)
+    printing.finish(result.remarks, answered, mishap)
 
 
 def bounds(
@@ -84,11 +84,11 @@ def bounds(
     from exactca.prove import solving
 
     printing.prepare_output(output)
-    result, interrupted = printing.run_showing_progress(
+    result, mishap = printing.run_showing_progress(
         lambda _: solving.bounds(problem, strength, seed=seed)
     )
     printing.show_result(result, _between(result), as_json, output)
-    printing.finish(result.remarks, True, interrupted)
+    printing.finish(result.remarks, True, mishap)
 
 
 def _between(result: "Result") -> str:

@@ -11,9 +11,9 @@ import numpy as np
 
 from exactca.construct.designs import Design
 from exactca.construct.goal import TURN
-from exactca.construct.tuples import Indices, Ints, Longs, Numbering, inlined, rank_of, roll, unrank
+from exactca.construct.tuples import Indices, Ints, Longs, Numbering, rank_of, roll, unrank
 from exactca.model.array import Cells
-from exactca.runtime.jit import helper
+from exactca.runtime.jit import helper, inlined
 
 COUNT, WEIGHT, SIZE, LEADER, LISTED = range(5)  # the fields of an orbit's tally
 DICE, STEP, WORK, DEADLINE, MISSING, FEWEST, SHORTFALL = range(7)  # the fields of `progress`

@@ -6,12 +6,12 @@ system, ranks leave no gaps, and the tuples of the first columns come first.
 """
 
 from math import comb
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactca.runtime.jit import F, helper
+from exactca.runtime.jit import helper, inlined
 
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
@@ -61,13 +61,6 @@ def column_sets(width: int, size: int) -> Indices:
         heads = np.concatenate([sets[:count] for count in counts])
         sets = np.column_stack([heads, np.repeat(np.array(ends, np.uint32), counts)])
     return sets
-
-
-def inlined(function: F) -> F:
-    """A helper that is copied into its callers: to pass it a board costs more than its own work."""
-    compiled = helper(function)
-    cast(Any, compiled).targetoptions["forceinline"] = True
-    return compiled
 
 
 @inlined

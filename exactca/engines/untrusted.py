@@ -24,7 +24,7 @@ from exactca.engines.protocol import Claim, Outcome, Settings
 from exactca.model.array import Array
 from exactca.model.errors import OutOfTime, SelfCheckError
 from exactca.model.problem import Problem
-from exactca.runtime.children import Child, python
+from exactca.runtime.children import Child, failure, python
 from exactca.runtime.clock import Clock
 
 # A kind and its content: "array" (rows), "lower" (a claim), "weights" or "statistics".
@@ -149,14 +149,6 @@ class _Solver:
     def close(self) -> None:
         self._child.close()
         self._errors.close()
-
-
-def failure(name: str, code: int, errors: bytes) -> Exception:
-    """Why a child ended with this exit code and these words on its standard error."""
-    if code == -9 or b"MemoryError" in errors or b"bad_alloc" in errors:
-        return MemoryError()  # the system kills a process when memory runs out
-    last = errors.decode(errors="replace").strip().rpartition("\n")[2]
-    return SelfCheckError(f"{name} ended with exit code {code}: {last}")
 
 
 def _forward(pipe: Iterator[bytes], lines: SimpleQueue[bytes]) -> None:

@@ -27,3 +27,11 @@ class Interrupted(KeyboardInterrupt):
     def __init__(self, result: object) -> None:
         super().__init__()
         self.result = result
+
+
+class NotSaved(InputError):
+    """The certificate could not be written; `result` is what the search found."""
+
+    def __init__(self, message: str, result: object) -> None:
+        super().__init__(message)
+        self.result = result

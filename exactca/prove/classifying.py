@@ -15,7 +15,6 @@ from exactca.model.array import Array, Cells
 from exactca.model.errors import InputError, OutOfTime, TooLarge
 from exactca.model.results import Classification, Evidence, Representative
 from exactca.prove.run import Options, Run
-from exactca.runtime.clock import interruptible
 
 
 def classify(
@@ -36,7 +35,7 @@ def classify(
     def work() -> Classification:
         count, listed = None, []
         evidence: Evidence = "searched"
-        with run, suppress(OutOfTime):
+        with suppress(OutOfTime):
             count, arrays, evidence = _search(run, rows)
             if count and not count_only:
                 listed = _representatives(run, rows, arrays)
@@ -45,7 +44,7 @@ def classify(
             run.stated, rows, count, tuple(listed), evidence, run.provenance, remarks
         )
 
-    return interruptible(work, run.clock)
+    return run.perform(work)
 
 
 def _search(run: Run, rows: int) -> tuple[int, Iterable[Cells], Evidence]:

@@ -7,7 +7,6 @@ from exactca.model.errors import InputError
 from exactca.model.results import Result
 from exactca.prove.gap import Gap
 from exactca.prove.run import Options, Run
-from exactca.runtime.clock import interruptible
 
 
 def decide(
@@ -29,11 +28,10 @@ def decide(
         raise InputError(f"the engine {run.engine} cannot estimate its cost; leave out the engine")
 
     def work() -> Result:
-        with run:
-            gap = Gap(run)
-            gap.settle(rows, sample_only=estimate)
-            if run.best is not None and len(run.best) <= rows:
-                return gap.result("exists", run.best)
-            return gap.result("none" if run.bound.rows >= rows else "unknown", None)
+        gap = Gap(run)
+        gap.settle(rows, sample_only=estimate)
+        if run.best is not None and len(run.best) <= rows:
+            return gap.result("exists", run.best)
+        return gap.result("none" if run.bound.rows >= rows else "unknown", None)
 
-    return interruptible(work, run.clock)
+    return run.perform(work)

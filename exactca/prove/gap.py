@@ -203,6 +203,9 @@ class Gap:
 
     def _is_sampled(self, question: Question) -> bool:
         runner, left = self._run.space.runner, question.estimate
+        if question.promise == math.inf:
+            self._run.remarks.append("there is no estimate: no route with cases fits its limits")
+            return True
         if left is None or runner.latest is None or runner.latest.seconds_left != left:
             return False  # the job that would finish the search has not been chosen yet
         return runner.latest.done >= _SAMPLE and runner.latest.seconds > max(2, min(left / 12, 60))

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Self, TypedDict
+from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 from exactca import __version__
 from exactca.certificate.reader import Reader
@@ -23,12 +23,24 @@ from exactca.engines.protocol import Settings
 from exactca.engines.registry import parse_engine, search_class
 from exactca.engines.workspace import Workspace
 from exactca.model.array import FREE, Array
-from exactca.model.errors import InputError, InvalidProof, OutOfTime, SelfCheckError
+from exactca.model.errors import (
+    InputError,
+    InvalidProof,
+    NotSaved,
+    OutOfTime,
+    SelfCheckError,
+    TooLarge,
+)
 from exactca.model.problem import Problem
 from exactca.model.results import Evidence, Progress, Provenance
-from exactca.runtime.clock import Clock
+from exactca.runtime.clock import Clock, interruptible
 from exactca.runtime.cores import core_count
 from exactca.runtime.files import FilePath, atomic_write, require_distinct, require_writable
+
+if TYPE_CHECKING:
+    from exactca.checker.certificates import Proved
+
+T = TypeVar("T")
 
 
 class Options(TypedDict, total=False):
@@ -74,29 +86,36 @@ class Run:
             search_class(self.engine)(Problem.of([2], 1), 2, self.settings).close()
         self.best: Array | None = None
         self.remarks: list[str] = []
-        self._held = ExitStack()
+        self._unsaved: str | None = None
         self._cpu_at_start = _cpu_seconds()
 
-    def __enter__(self) -> Self:
-        with ExitStack() as held:
-            runner = self.space.runner
-            if (address := self._options.get("scheduler")) is not None:
-                runner.workers = Cluster(address)
-            held.callback(runner.workers.close)
-            if (path := self._options.get("checkpoint")) is not None:
-                runner.checkpoint = Checkpoint(path, self.problem)
-                held.callback(runner.checkpoint.close)
-                self._resume(runner.checkpoint)
-            runner.on_progress = self._show_job
-            for lemma in self._options.get("lemmas", ()):
-                self._adopt(lemma)
-            if (start := self._options.get("start")) is not None:
-                self._start_from(start)
-            self._held = held.pop_all()
-        return self
+    def perform(self, search: Callable[[], T]) -> T:
+        """Runs the search with the workers and files open, under the clock and Ctrl-C."""
 
-    def __exit__(self, *_: object) -> None:
-        self._held.close()
+        def work() -> T:
+            with ExitStack() as held:
+                self._open(held)
+                return search()
+
+        result = interruptible(work, self.clock)
+        if self._unsaved is not None:
+            raise NotSaved(self._unsaved, result)
+        return result
+
+    def _open(self, held: ExitStack) -> None:
+        runner = self.space.runner
+        if (address := self._options.get("scheduler")) is not None:
+            runner.workers = Cluster(address)
+        held.callback(runner.workers.close)
+        if (path := self._options.get("checkpoint")) is not None:
+            runner.checkpoint = Checkpoint(path, self.problem)
+            held.callback(runner.checkpoint.close)
+            self._resume(runner.checkpoint)
+        runner.on_progress = self._show_job
+        for lemma in self._options.get("lemmas", ()):
+            self._adopt(lemma)
+        if (start := self._options.get("start")) is not None:
+            self._start_from(start)
 
     @property
     def bound(self) -> Bound:
@@ -136,37 +155,37 @@ class Run:
         if self.certificate is None:
             return "searched"
         self.show("checking the certificate")
-        with atomic_write(self.certificate) as file:
-            write_certificate(Certificate(self.stated, array, conclusion), file)
-            file.flush()
-            try:
-                self._check(file.name)
-            except OutOfTime:
-                self.remarks.append(
-                    f"{self.certificate} is written, but the run ended before it was checked; "
-                    f"run `exactca check {self.certificate}`"
-                )
-                return "searched"
-        return "certified"
-
-    def _check(self, path: str) -> None:
-        from exactca.checker.certificates import check_certificate
-        from exactca.prove.checking import opened
-
         try:
-            with opened(path) as reader:
-                check_certificate(reader, Effort(self.clock, self.settings.jobs))
+            with atomic_write(self.certificate) as file:
+                write_certificate(Certificate(self.stated, array, conclusion), file)
+                file.flush()
+                return self._check(file.name)
+        except InputError as error:
+            self._unsaved = str(error)
+            return "searched"
+
+    def _check(self, path: str) -> Evidence:
+        try:
+            self._proved(path, keep=False)
+            return "certified"
+        except (OutOfTime, TooLarge) as error:
+            cause = str(error) or "the run ended first, so use `exactca check`"
+            self.remarks.append(f"{self.certificate} is written, but not checked: {cause}")
+            return "searched"
         except InvalidProof as error:
             raise SelfCheckError(f"the checker refuses our own certificate: {error}") from error
 
-    def _adopt(self, lemma: FilePath) -> None:
+    def _proved(self, path: FilePath, keep: bool) -> "Proved":
         from exactca.checker.certificates import check_certificate
         from exactca.prove.checking import opened
 
+        with opened(path, keep) as reader:
+            return check_certificate(reader, Effort(self.clock, self.settings.jobs))
+
+    def _adopt(self, lemma: FilePath) -> None:
         self.show(f"checking {lemma}")
         try:
-            with opened(lemma, keep=True) as reader:
-                proved = check_certificate(reader, Effort(self.clock, self.settings.jobs))
+            proved = self._proved(lemma, keep=True)
         except InvalidProof as error:
             raise InputError(f"the lemma {lemma} is not sound: {error}") from error
         for step in proved.steps:

@@ -9,7 +9,6 @@ from exactca.model.errors import OutOfTime, TooLarge
 from exactca.model.results import Result
 from exactca.prove.gap import Gap
 from exactca.prove.run import Options, Run
-from exactca.runtime.clock import interruptible
 
 _AT_ONCE = 1.0  # seconds that `bounds` gives to building an array
 
@@ -20,12 +19,11 @@ def solve(problem: ProblemLike, strength: Strength = None, **options: Unpack[Opt
     require_verifiable(run.problem)
 
     def work() -> Result:
-        with run:
-            gap = Gap(run)
-            gap.minimise()
-            return _result(gap, run)
+        gap = Gap(run)
+        gap.minimise()
+        return _result(gap, run)
 
-    return interruptible(work, run.clock)
+    return run.perform(work)
 
 
 def bounds(problem: ProblemLike, strength: Strength = None, *, seed: int = 0) -> Result:
@@ -33,14 +31,13 @@ def bounds(problem: ProblemLike, strength: Strength = None, *, seed: int = 0) ->
     run = Run(as_problem(problem, strength), {"time_limit": _AT_ONCE, "seed": seed, "jobs": 1})
 
     def work() -> Result:
-        with run:
-            gap = Gap(run)
-            with suppress(OutOfTime, TooLarge):
-                require_verifiable(run.problem)
-                gap.improve(_AT_ONCE / 5)
-            return _result(gap, run)
+        gap = Gap(run)
+        with suppress(OutOfTime, TooLarge):
+            require_verifiable(run.problem)
+            gap.improve(_AT_ONCE / 5)
+        return _result(gap, run)
 
-    return interruptible(work, run.clock)
+    return run.perform(work)
 
 
 def _result(gap: Gap, run: Run) -> Result:

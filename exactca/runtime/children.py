@@ -18,6 +18,7 @@ from typing import IO, Self
 
 import psutil
 
+from exactca.model.errors import SelfCheckError
 from exactca.runtime.clock import Clock
 
 Stream = IO[bytes] | int | None
@@ -35,6 +36,14 @@ def python(module: str, *arguments: str) -> list[str]:
         f"runpy.run_module({module!r}, run_name='__main__')"
     )
     return [sys.executable, "-P", "-c", start, *arguments]
+
+
+def failure(name: str, code: int, errors: bytes) -> Exception:
+    """Why a child ended with this exit code and these words on its standard error."""
+    if code == -9 or b"MemoryError" in errors or b"bad_alloc" in errors:
+        return MemoryError()  # the system kills a process when memory runs out
+    last = errors.decode(errors="replace").strip().rpartition("\n")[2]
+    return SelfCheckError(f"{name} ended with exit code {code}: {last}")
 
 
 class Child:

@@ -45,6 +45,11 @@ def inner(function: F) -> F:
     return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 
+def inlined(function: F) -> F:
+    """A `helper` that is copied into its callers, for one whose arguments outweigh its work."""
+    return _compile(function, _nrt=False, forceinline=True)
+
+
 def checked_kernel(function: F) -> F:
     """A `kernel` for untrusted data: an index out of range raises IndexError."""
     return _compile(function, boundscheck=True)

@@ -98,7 +98,11 @@ def _grow(
         if layer + size > len(graph.edges):
             return FULL
         above = graph.edges[max(0, layer - size) : layer]
-        if width > root and _order(above, live, needed, graph.scratch, branches) == 0:
+        if (
+            width > root
+            and graph.by_colour
+            and _order(above, live, needed, graph.scratch, branches) == 0
+        ):
             return DONE
         first = layout.block_count[width - 1] if width > root else 0
         _link(layout, found, blocks[: layout.block_count[width]], first, graph, live, above, edges)

@@ -19,7 +19,7 @@ from exactca.model.problem import Problem
 from exactca.runtime.clock import Clock
 
 _MAX_LIST_WORDS = 60_000_000
-_CLASSES_PER_LINK = 0.6  # about so many of the arrays found are not repeats
+CLASSES_PER_LINK = 0.6  # about so many of the arrays found are not repeats
 _PROBE_CASES = 4096
 
 
@@ -107,14 +107,14 @@ class ColumnRoute:
         if _extend_of(width.grower).target == self._problem.width:
             return 0.0 if width.grower.done else math.inf
         each = min((job.seconds_each for job in width.probes if job.done), default=math.inf)
-        return each * (1 + self._links(width) * _CLASSES_PER_LINK)
+        return each * (1 + self._links(width) * CLASSES_PER_LINK)
 
     def _probe_due(self, width: _Width) -> Job | None:
         grower = width.grower
         if grower.seconds < 0.01 or not width.finishers or not self._links(width):
             return None
         if grower.done > 4 * width.probed_at:
-            sample = _distinct(grower.table("arrays"))[0][:_PROBE_CASES]
+            sample = distinct(grower.table("arrays"))[0][:_PROBE_CASES]
             works = self._finishing(_extend_of(grower).target)
             width.probes = [Job("sampling the next width", work, sample) for work in works]
             width.probed_at = grower.done
@@ -148,7 +148,7 @@ class ColumnRoute:
         if job is not width.grower and not self._every and width.proof is not None:
             self.result = Exhaustion(problem, self._rows, width.proof, work.spread)
             return
-        classes, targets = _distinct(job.table("arrays"))
+        classes, targets = distinct(job.table("arrays"))
         proof = Extension(
             problem,
             self._rows,
@@ -175,7 +175,7 @@ def _extend_of(job: Job) -> Extend:
     return job.work
 
 
-def _distinct(forms: Ints) -> tuple[Ints, Ints]:
+def distinct(forms: Ints) -> tuple[Ints, Ints]:
     """The distinct forms in the order of a hash, which shuffles them, and where each went."""
     keys = np.zeros(len(forms), np.int64)
     for masks in forms.T:

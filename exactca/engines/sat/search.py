@@ -16,9 +16,9 @@ from exactca.encodings.cnf import ENCODINGS, SYMMETRIES, require_size
 from exactca.engines.protocol import Claim, Outcome, Settings
 from exactca.engines.sat.job import PROOF, PROVER, WALK, Job
 from exactca.model.array import Array
-from exactca.model.errors import InputError, SelfCheckError
+from exactca.model.errors import InputError
 from exactca.model.problem import Problem
-from exactca.runtime.children import Child, python
+from exactca.runtime.children import Child, failure, python
 from exactca.runtime.clock import Clock
 
 MAX_LITERALS = 10_000_000  # as for the checker, so that whatever is proved can be checked
@@ -97,10 +97,7 @@ class _Run:
         if "refusal" in reply:
             raise InputError(reply["refusal"])
         self._errors.seek(0)
-        errors = self._errors.read().decode(errors="replace").strip()
-        if code == -9 or "MemoryError" in errors or "bad_alloc" in errors:
-            raise MemoryError("the SAT solver ran out of memory, or was killed")
-        raise SelfCheckError(f"the SAT solver ended with code {code}: {errors[-500:]}")
+        raise failure("the SAT solver", code, self._errors.read())
 
     def _reply(self) -> dict[str, Any]:
         self._replies.seek(0)
