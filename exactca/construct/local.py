@@ -12,13 +12,12 @@ from exactca.construct.tuples import (
     Ints,
     Longs,
     Numbering,
-    inlined,
     numbering,
     rank_of,
     roll,
 )
 from exactca.model.array import Array
-from exactca.runtime.jit import helper
+from exactca.runtime.jit import helper, inlined
 
 # A move that loses n tuples more than it gains is made once in odds^n tries. One entry a turn.
 ODDS = (8, 16, 32, 16, 8, 4)
