@@ -30,6 +30,8 @@ def complete_each(
         found, blocks = 0, root.blocks[:total]
         for column in range(width, target):
             level = root.levels[column]
+            if found < column - width:  # too few for the columns before this one
+                break
             if column == width or level != root.levels[column - 1]:
                 found = list_columns(
                     root, blocks, width, level, 0, everything, 0, 0, active, found, stop
@@ -77,15 +79,19 @@ def _add(
 ) -> int:
     """Each candidate fits the first `width` columns, which have `total` blocks.
 
-    `known` says which pairs of candidates agree within the first `tested` blocks.
+    `known` is empty, or says which pairs of candidates agree within the first `tested` blocks.
     """
     size, needed, level = len(candidates), target - width, root.levels[width]
-    agree, branching = known, np.ones(size, np.bool_)
-    if needed > 1:
+    cuts, number = np.empty(total, np.int64), 0
+    for b in range(tested if len(known) else 0, total):
+        cuts[number] = root.blocks[b, MASK]
+        number += root.blocks[b, ORDER] == len(root.needs) - 2
+    cuts, agree, branching = cuts[:number], known, np.ones(size, np.bool_)
+    # All pairs are worth testing only for the colouring, which needs a single level to be left.
+    if needed > 1 and level == root.levels[target - 1]:
         agree = known if len(known) else np.ones((size, size), np.bool_)
-        _test_pairs(root, candidates, agree, tested, total)
-        if level == root.levels[target - 1]:
-            _mark_coloured(agree, needed - 1, branching, np.empty(size, np.int64))
+        _test_pairs(root.columns, candidates, agree, cuts)
+        _mark_coloured(agree, needed - 1, branching, np.empty(size, np.int64))
     untried = np.ones(size, np.bool_)
     for i in range(size - 1, -1, -1):
         column = root.columns[candidates[i]]
@@ -104,11 +110,17 @@ def _add(
         places, kept = np.empty(size, np.int64), 0
         for j in range(size):
             places[kept] = j
-            kept += agree[i, j] and untried[j]
+            if untried[j]:
+                kept += (
+                    agree[i, j]
+                    if len(agree)
+                    else _agree(root.columns, candidates[i], candidates[j], cuts)
+                )
         if kept >= needed - 1:
-            inner = np.empty((kept, kept), np.bool_)
-            for a in range(kept):
-                for b in range(kept):
+            side = kept if len(agree) else 0
+            inner = np.empty((side, side), np.bool_)
+            for a in range(side):
+                for b in range(side):
                     inner[a, b] = agree[places[a], places[b]]
             for a in range(kept):
                 places[a] = candidates[places[a]]
@@ -128,25 +140,24 @@ def _level_of(column: Ints) -> int:
 
 
 @checked_inner
-def _test_pairs(root: Root, candidates: Ints, agree: Matrix, start: int, end: int) -> None:
-    """Two columns agree if every block of t - 2 columns shows all their pairs of symbols."""
-    columns = root.columns
-    for b in range(start, end):
-        if root.blocks[b, ORDER] != len(root.needs) - 2:
-            continue
-        block = root.blocks[b, MASK]
-        for i in range(len(candidates)):
-            for j in range(i):
-                if agree[i, j]:
-                    fits = True
-                    for s in range(columns.shape[1]):
-                        one = columns[candidates[i], s]
-                        for t in range(columns.shape[1]):
-                            two = columns[candidates[j], t]
-                            fits &= (one & two & block != 0) | (one == 0) | (two == 0)
-                        if not fits:
-                            break
-                    agree[i, j] = agree[j, i] = fits
+def _test_pairs(columns: Ints, candidates: Ints, agree: Matrix, cuts: Ints) -> None:
+    for i in range(len(candidates) if len(cuts) else 0):
+        for j in range(i):
+            if agree[i, j] and not _agree(columns, candidates[i], candidates[j], cuts):
+                agree[i, j] = agree[j, i] = False
+
+
+@checked_inner
+def _agree(columns: Ints, x: int, y: int, cuts: Ints) -> bool:
+    """Does each of these blocks, of t - 2 columns, show all pairs of symbols of two candidates?"""
+    for b in range(len(cuts)):
+        for s in range(columns.shape[1]):
+            one, fits = columns[x, s], True
+            for t in range(columns.shape[1]):
+                fits &= (one & columns[y, t] & cuts[b] != 0) | (columns[y, t] == 0)
+            if one and not fits:
+                return False
+    return True
 
 
 @checked_inner

@@ -17,7 +17,7 @@ from exactca.formats.tables import (
     write_table,
 )
 from exactca.formats.tables import require_format as require_format
-from exactca.model.array import Array
+from exactca.model.array import FREE, Array
 from exactca.model.problem import Column, Problem
 from exactca.runtime.files import FilePath
 
@@ -78,6 +78,8 @@ def _stated_strength(table: Table) -> int | None:
 
 
 def _marked_rows(array: Array, null: bool) -> Rows:
+    if (array.cells != FREE).all():
+        return array.rows
     marks = [_free_mark(column, null) for column in array.problem.columns]
     return [[m if v is None else v for v, m in zip(row, marks, strict=True)] for row in array.rows]
 

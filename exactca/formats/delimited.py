@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
+from functools import cache
 
 from rich.cells import cell_len
 
@@ -20,25 +21,24 @@ def delimited_text(rows: list[list[str]], delimiter: str) -> str:
     special = re.compile(
         r'^$|^"|[\t\r\n]' if delimiter == "\t" and rows[0][1:] else r'^$|[\t\r\n",;|]'
     )
-    guarded = (["'" + cell if _FORMULA.match(cell) else cell for cell in row] for row in rows)
-    return "".join(delimiter.join(_quoted(c, special) for c in row) + "\n" for row in guarded)
+    written = cache(lambda cell: _quoted("'" + cell if _FORMULA.match(cell) else cell, special))
+    return "".join(delimiter.join(map(written, row)) + "\n" for row in rows)
 
 
 def aligned_text(rows: list[list[str]]) -> str:
     special = re.compile(r'^$|[\s",;|]')
-    return in_columns([[_quoted(cell, special) for cell in row] for row in rows])
+    written = cache(lambda cell: _quoted(cell, special))
+    return in_columns([list(map(written, row)) for row in rows])
 
 
 def in_columns(rows: list[list[str]]) -> str:
     """Pads the cells and quotes none, so this text is for people only."""
-    widths = [max(map(cell_len, set(column))) for column in zip(*rows, strict=True)]
-    lines = (
-        "  ".join(
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        )
-        for row in rows
-    )
-    return "".join(line.rstrip() + "\n" for line in lines)
+    padded = []
+    for column in zip(*rows, strict=True):
+        width = max(map(cell_len, set(column)))
+        pads = {cell: cell + " " * (width - cell_len(cell)) for cell in set(column)}
+        padded.append(map(pads.__getitem__, column))
+    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*padded, strict=True))
 
 
 def delimited_records(text: str, usual: str, place: str) -> list[Record]:

@@ -15,6 +15,15 @@ def statement(step: Step) -> str:
 
 def reason(step: Bound) -> str:
     """One line, down to the step that does the work."""
+    columns, tuples = 0, 1
+    while isinstance(step, steps.Derivation) and (
+        columns or isinstance(step.premise, steps.Derivation)
+    ):
+        columns, tuples = columns + 1, tuples * step.problem.levels[step.column]
+        step = step.premise
+    if columns:
+        needs = f"{statement(step)} rows ({reason(step)})"
+        return f"each of the {tuples} tuples of {columns} columns needs {needs}"
     if isinstance(step, steps.Derivation | steps.Relaxation):
         return f"{argument(step)} ({reason(step.premise)})"
     return argument(step)
