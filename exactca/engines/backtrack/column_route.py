@@ -35,6 +35,8 @@ class _Width:
 class ColumnRoute:
     """With `every`, the proof lists all classes; else the route ends at the first array."""
 
+    handicap = 1.0
+
     def __init__(
         self,
         problem: Problem,

@@ -35,10 +35,14 @@ class GlueRoute:
             return self.job.promise
         if self._classes * sum(self._problem.levels) ** 2 > _MAX_PRINT_WORDS:
             return math.inf
-        # Gluing costs more than the slices do, and nothing says how much until they are listed.
         sizes_left = len(self._sizes) - len(self._lists)
-        listing = self._classifier().promise * 10**sizes_left if sizes_left else 0
+        listing = self._classifier().promise * 20 ** (sizes_left - 1) if sizes_left else 0
         return listing + 1e-7 * self._classes**2
+
+    @property
+    def handicap(self) -> float:
+        """Until the slices are listed, nothing says what gluing them will add."""
+        return 4 if self.job is None else 1
 
     @property
     def seconds_left(self) -> float:

@@ -13,6 +13,10 @@ class Route(Protocol):
         """Routes compete by this: CPU seconds left, hopefully guessed. It is 0 until sampled."""
 
     @property
+    def handicap(self) -> float:
+        """A factor on the promise, against other routes, for work that cannot be sampled yet."""
+
+    @property
     def seconds_left(self) -> float:
         """The sampled estimate of CPU seconds left, or infinity while there is none."""
 

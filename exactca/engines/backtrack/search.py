@@ -72,7 +72,9 @@ class BacktrackSearch:
         if self.promise == math.inf or (10 * due < self._spent and 50 * due < self.promise):
             outcome = self._cells.turn(clock)
         elif self._routes is not None:
-            outcome = min(self._routes, key=lambda route: route.promise).turn(clock)
+            outcome = min(self._routes, key=lambda route: route.promise * route.handicap).turn(
+                clock
+            )
         elif self._slices.turn(clock) and self._bound().rows < self._rows:
             self._routes = self._open_routes()
         self._spent += now() - started
