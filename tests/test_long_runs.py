@@ -103,7 +103,7 @@ def test_no_child_outlives_a_killed_run():
     wait_until(lambda: all(map(is_gone, children)))
 
 
-def test_a_cluster_that_loses_a_worker(tmp_path):
+def test_a_cluster_that_loses_a_worker(tmp_path, monkeypatch):
     from distributed import Client, LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
@@ -125,6 +125,9 @@ def test_a_cluster_that_loses_a_worker(tmp_path):
             certificate=tmp_path / "proof",
             progress=kill_one,
         )
+        monkeypatch.setattr("exactca.engines.cases.workers._build", lambda: 0)
+        with pytest.raises(InputError, match="another version"):
+            exactca.decide("3^8", 12, scheduler=cluster.scheduler_address)
     assert killed and (result.status, result.evidence) == ("none", "certified")
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _HEAD_START = 0.15  # seconds in which most small questions are settled, with no local search
 _SAMPLE = 200  # cases that an estimate rests on, time allowing
-_CHECK_FACTOR = 4  # about how much longer a check takes than its search
+_CHECK_FACTOR = 2  # about how much longer a check takes than its search
 
 
 class Gap:

@@ -60,10 +60,14 @@ class Job:
         Long cases count against a job: they share out badly, and a kill or a turn's end loses them.
         """
         count, left = len(self.cases), self.seconds_left
-        if self.done == 0 and not self.finished and not self.too_large:
-            return self.seconds * max(30 * min(count, 5), count)
-        doubt = (1 + 4 / math.sqrt(self.done + 1)) * (1 + self.seconds_each) if self.done else 1
-        return min(left * doubt, max(20 * self.seconds, 0.7 * left))
+        if self.finished or self.too_large:
+            return left
+        if self.done == 0:
+            return self.seconds * max(30 * min(count, 5), count / 50)
+        trusted = left * (1 + 4 / math.sqrt(self.done + 1)) * (1 + self.seconds_each)
+        if_fair = max(20 * self.seconds, 0.7 * left)
+        if_unlucky = max(150 * self.seconds, left / 10)
+        return min(trusted, if_fair, if_unlucky)
 
     def add(self, first: int, harvest: Harvest, seconds: float) -> None:
         self.seconds += seconds

@@ -60,7 +60,7 @@ class Runner:
                     break
                 for future in wait(running, 0.1, FIRST_COMPLETED).done:
                     cases = running.pop(future)
-                    left = cases[self._record(job, cases.start, future.result()) :]
+                    left = cases[self._record(job, cases.start, self.workers.result(future)) :]
                     waiting += [left] if left else []
                 patience -= 0.1 * clock.expired
         for future in running:

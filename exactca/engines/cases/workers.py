@@ -1,7 +1,10 @@
 """Where batches of cases run: on threads, or on a Dask cluster."""
 
 import time
+import zlib
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
@@ -22,6 +25,8 @@ class Workers(Protocol):
 
     def submit(self, work: Work, cases: NDArray[np.int64], clock: Clock) -> Future[Timed]: ...
 
+    def result(self, future: Future[Timed]) -> Timed: ...
+
     def close(self) -> None: ...
 
 
@@ -34,6 +39,9 @@ class Threads:
 
     def submit(self, work: Work, cases: NDArray[np.int64], clock: Clock) -> Future[Timed]:
         return self._pool.submit(_timed, work, cases, clock)
+
+    def result(self, future: Future[Timed]) -> Timed:
+        return future.result()
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -63,8 +71,17 @@ class Cluster:
         return max(1, 2 * sum(self._client.nthreads().values()))
 
     def submit(self, work: Work, cases: NDArray[np.int64], clock: Clock) -> Future[Timed]:
-        future: Future[Timed] = self._pool.submit(_remote, work, cases, clock.remaining)
+        future: Future[Timed] = self._pool.submit(_remote, work, cases, clock.remaining, _build())
         return future
+
+    def result(self, future: Future[Timed]) -> Timed:
+        try:
+            return future.result()
+        except Exception as error:  # whatever went wrong on another machine
+            raise InputError(
+                f"the cluster failed ({type(error).__name__}: {error}); every worker needs this "
+                "same exactca, and --checkpoint lets a run go on"
+            ) from error
 
     def close(self) -> None:
         self._pool.shutdown(wait=False)
@@ -82,9 +99,17 @@ def _timed(work: Work, cases: NDArray[np.int64], clock: Clock) -> Timed:
     return harvest, max(1e-6, min(time.thread_time() - cpu, now() - wall))
 
 
-def _remote(work: Work, cases: NDArray[np.int64], seconds: float) -> Timed:
+def _remote(work: Work, cases: NDArray[np.int64], seconds: float, build: int) -> Timed:
     """A running task cannot be cancelled, so it brings its own clock."""
+    if build != _build():  # other code might deal the cases differently, and so skip some
+        raise RuntimeError("a worker has another version of exactca")
     cases = np.array(cases)  # it arrives read-only, which numba takes for another type
     load(work, cases)
     with Clock(seconds) as clock:
         return _timed(work, cases, clock)
+
+
+@cache
+def _build() -> int:
+    sources = sorted(Path(__file__).parents[1].glob("backtrack/*.py"))
+    return zlib.crc32("".join(path.read_text("utf-8") for path in sources).encode())
