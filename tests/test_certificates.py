@@ -287,9 +287,11 @@ def test_a_lemma_is_checked_and_reused(tmp_path):
 def test_a_classification_serves_as_a_lemma_for_gluing(tmp_path):
     exactca.classify("3^4", 10, certificate=tmp_path / "lemma")
     options = {"engine": "backtrack:route=gluing", "certificate": tmp_path / "proof", "jobs": 1}
-    alone = exactca.decide("3^5", 32, 3, **options)
-    helped = exactca.decide("3^5", 32, 3, lemmas=[tmp_path / "lemma"], **options)
-    assert helped.evidence == "certified" and helped.provenance.cases < alone.provenance.cases
+    for lemmas in ([], [tmp_path / "lemma"]):
+        seen = []
+        result = exactca.decide("3^5", 32, 3, lemmas=lemmas, progress=seen.append, **options)
+        assert (result.status, result.evidence) == ("none", "certified")
+        assert any("CA(10;2,4,3)" in item.task for item in seen) == (not lemmas)
 
 
 def test_export_names_the_steps_that_remain(tmp_path):

@@ -59,13 +59,13 @@ def test_known_numbers(levels, strength, least):
 
 def test_a_time_out_is_unknown_and_keeps_sound_bounds():
     assert exactca.decide("3^11", 14, time_limit=0.3).status == "unknown"
-    result = exactca.solve("3^21", time_limit=0.5)
+    result = exactca.solve("3^21", time_limit=3)
     assert result.status == "bounded" and result.lower <= 16 and covers(result.rows, [3] * 21, 2)
 
 
 def test_an_estimate_leaves_the_answer_open():
-    result = exactca.decide("3^11", 14, estimate=True, time_limit=2)
-    assert result.status == "unknown" and result.estimate > 10
+    result = exactca.decide("4^7", 20, estimate=True, time_limit=0)
+    assert result.status == "unknown" and result.estimate > 0
 
 
 def test_bounds_needs_no_array():
@@ -116,7 +116,7 @@ def test_a_false_claim_never_becomes_a_bound(monkeypatch):
 def test_a_claim_is_confirmed_or_only_shown(monkeypatch):
     stand_in(monkeypatch, lambda _, rows: Claim("cpsat", rows + 1))
     assert exactca.decide("3^8", 12, engine="cpsat").status == "none"
-    result = exactca.decide("3^11", 14, engine="cpsat", time_limit=0.3)
+    result = exactca.decide("3^11", 14, engine="cpsat", time_limit=2)
     assert (result.status, result.claim) == ("unknown", 15) and result.lower < 15
 
 

@@ -93,7 +93,7 @@ class ColumnRoute:
             curiosity = (25 if is_sampled else 6) * (left + grower.seconds * bool(grower.done))
             growing = min(left + 1.5 * self._cost_after(last), curiosity)
         options = [(job.promise, width, job) for width in self._widths for job in width.finishers]
-        return min([*options, (growing, last, grower)], key=lambda option: option[0])
+        return min([*options, (growing, last, grower)], key=lambda o: (o[0], not o[2].finished))
 
     def _links(self, width: _Width) -> float:
         """How many arrays the grower will find, or infinity if they would not fit in memory."""
