@@ -27,7 +27,7 @@ class Tree:
 
 def require_trees() -> None:
     if find_spec("sklearn") is None:
-        raise InputError("a tree needs scikit-learn; install it with: pip install 'exactca[tree]'")
+        raise InputError("a tree needs scikit-learn; install exactca with the extra [tree]")
 
 
 def grow(rows: Array, passed: Sequence[bool]) -> Tree:
