@@ -207,7 +207,7 @@ class Run:
             raise InputError(
                 f"the start array misses {missing:,} tuples; `exactca verify` lists them"
             )
-        self.learn(array.to_normal())
+        self.learn(array.to_normal(), is_verified=True)
 
     def _keep(self, name: str, certificate: Certificate) -> None:
         if (checkpoint := self.space.runner.checkpoint) is not None:

@@ -7,7 +7,7 @@ from exactca.engines.backtrack import cells
 from exactca.engines.backtrack.canonical import Canoniser
 from exactca.engines.backtrack.column_route import ColumnRoute
 from exactca.engines.backtrack.layout import fits_bitsets
-from exactca.engines.backtrack.rules import route_of, rules_off
+from exactca.engines.backtrack.rules import route_of, rules_off, usable_demands
 from exactca.engines.backtrack.search import SliceBound
 from exactca.engines.protocol import Settings
 from exactca.engines.workspace import Workspace
@@ -31,7 +31,7 @@ def classify_by_columns(
     off, slices = rules_off(settings), SliceBound(problem, rows, space, settings)
     while not slices.turn(clock):
         clock.tick()
-    demands = () if "derivation" in off else space.demands(problem)
+    demands = usable_demands(problem, space, off)
     route = ColumnRoute(problem, rows, demands, True, space.runner, off)
     while not isinstance(proof := route.turn(clock), Extension):
         clock.tick()

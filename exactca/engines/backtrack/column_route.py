@@ -73,7 +73,8 @@ class ColumnRoute:
         if self.result is None:
             _, width, job = self._best()
             if not job.finished:
-                job = self._probe_due(width) or job if job is width.grower else job
+                if job is width.grower:
+                    job = self._probe_due(width) or job
                 self._runner.turn(job, clock)
             if job.found is not None:
                 self.result = cells_of(job.found, self._problem.levels, self._rows)

@@ -8,6 +8,7 @@ from exactca.certificate.steps import Bound, Extension, Gluing
 from exactca.engines.backtrack.column_route import ColumnRoute
 from exactca.engines.backtrack.gluing import Glue, cases_of, slices_of
 from exactca.engines.backtrack.layout import Bytes, Ints, layout_of
+from exactca.engines.backtrack.rules import usable_demands
 from exactca.engines.cases.job import Job
 from exactca.engines.workspace import Workspace
 from exactca.model.array import Cells
@@ -25,14 +26,13 @@ class GlueRoute:
         self._space, self._off = space, off
         self._sizes = range(premise.lower, rows // problem.levels[0] + 1)
         self._lists: list[Extension] = []
-        self._classes = 0
-        self.job: Job | None = None
-        self.glue: Glue | None = None
+        self._job: Job | None = None
+        self._glue: Glue | None = None
 
     @property
     def promise(self) -> float:
-        if self.job is not None:
-            return self.job.promise
+        if self._job is not None:
+            return self._job.promise
         if self._classes * sum(self._problem.levels) ** 2 > _MAX_PRINT_WORDS:
             return math.inf
         sizes_left = len(self._sizes) - len(self._lists)
@@ -42,11 +42,11 @@ class GlueRoute:
     @property
     def handicap(self) -> float:
         """Until the slices are listed, nothing says what gluing them will add."""
-        return 4 if self.job is None else 1
+        return 4 if self._job is None else 1
 
     @property
     def seconds_left(self) -> float:
-        return self.job.seconds_left if self.job is not None and self.job.done else math.inf
+        return self._job.seconds_left if self._job is not None and self._job.done else math.inf
 
     def turn(self, clock: Clock) -> Cells | Bound | None:
         if len(self._lists) < len(self._sizes):
@@ -54,23 +54,26 @@ class GlueRoute:
             listed = self._space.lists.get(key) or self._classifier().turn(clock)
             if isinstance(listed, Extension):
                 self._lists.append(listed)
-                self._classes += len(listed.classes)
             return None
         if not self._classes:
             return self._proof(np.zeros(1, np.int64), np.zeros((0, 0), np.uint8))
-        if self.job is None or self.glue is None:
+        if self._job is None or self._glue is None:
             self._prepare(clock)
             return None
-        if not self.job.finished:
-            self._space.runner.turn(self.job, clock)
-        if self.job.found is not None or not self.job.finished:
-            return self.job.found
-        return self._proof(self.glue.slices.first_symmetry, self.glue.slices.symmetries)
+        if not self._job.finished:
+            self._space.runner.turn(self._job, clock)
+        if self._job.found is not None or not self._job.finished:
+            return self._job.found
+        return self._proof(self._glue.slices.first_symmetry, self._glue.slices.symmetries)
+
+    @property
+    def _classes(self) -> int:
+        return sum(len(listed.classes) for listed in self._lists)
 
     def _classifier(self) -> ColumnRoute:
         part, size, space = self._premise.problem, self._sizes[len(self._lists)], self._space
         if (part, size) not in space.classifiers:
-            demands = () if "derivation" in self._off else space.demands(part)
+            demands = usable_demands(part, space, self._off)
             route = ColumnRoute(part, size, demands, True, space.runner, self._off)
             space.classifiers[part, size] = route
         return space.classifiers[part, size]
@@ -80,10 +83,10 @@ class GlueRoute:
         lists = {step.rows: step.classes for step in self._lists if len(step.classes)}
         slices = slices_of(self._premise.problem, lists, clock.flag)
         layout = layout_of(problem, self._rows, [0] * (problem.strength + 1))
-        self.glue = Glue(problem, layout, slices)
+        self._glue = Glue(problem, layout, slices)
         name = f"{problem.array_name(self._rows)}, gluing {self._classes:,} classes of slices"
         basis = slices.masks.astype("<i8").tobytes()
-        self.job = self._space.runner.job(name, self.glue, cases_of(slices), basis)
+        self._job = self._space.runner.job(name, self._glue, cases_of(slices), basis)
 
     def _proof(self, first_symmetry: Ints, symmetries: Bytes) -> Gluing:
         owners = np.repeat(np.arange(self._classes, dtype=np.int32), np.diff(first_symmetry))

@@ -1,7 +1,10 @@
 """The rules that `--engine backtrack:off=...` can turn off. docs/search.md proves each."""
 
+from exactca.certificate.steps import Bound, Product
 from exactca.engines.protocol import Settings
+from exactca.engines.workspace import Workspace
 from exactca.model.errors import InputError
+from exactca.model.problem import Problem
 
 RULES = {
     "derivation": "bounds from theorems and from lower strengths, and the tuple counts they give",
@@ -23,3 +26,11 @@ def rules_off(settings: Settings) -> frozenset[str]:
     if unknown := names - {"all", *RULES}:
         raise InputError(f"there is no rule {min(unknown)!r}; choose from all, {', '.join(RULES)}")
     return frozenset(RULES) if "all" in names else names
+
+
+def usable_bound(problem: Problem, space: Workspace, off: frozenset[str]) -> Bound:
+    return Product(problem, problem.block - 1) if "derivation" in off else space.bound(problem)
+
+
+def usable_demands(problem: Problem, space: Workspace, off: frozenset[str]) -> tuple[Bound, ...]:
+    return () if "derivation" in off else space.demands(problem)

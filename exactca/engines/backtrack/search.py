@@ -3,14 +3,14 @@
 import math
 from dataclasses import replace
 
-from exactca.certificate.steps import MAX_FILLED_CELLS, Bound, Product, Step
+from exactca.certificate.steps import MAX_FILLED_CELLS, Bound, Step
 from exactca.engines.backtrack import cells
 from exactca.engines.backtrack.cell_route import CellRoute
 from exactca.engines.backtrack.column_route import ColumnRoute
 from exactca.engines.backtrack.glue_route import GlueRoute
 from exactca.engines.backtrack.layout import fits_bitsets
 from exactca.engines.backtrack.route import Route
-from exactca.engines.backtrack.rules import route_of, rules_off
+from exactca.engines.backtrack.rules import route_of, rules_off, usable_bound, usable_demands
 from exactca.engines.cases.runner import Runner
 from exactca.engines.cases.workers import Threads
 from exactca.engines.protocol import Settings
@@ -30,14 +30,13 @@ class BacktrackSearch:
         self._route = route_of(settings)
         self._owns_space = settings.workspace is None
         self._space = settings.workspace or Workspace(Runner(Threads(settings.jobs)))
-        self._settings = replace(settings, workspace=self._space)
         self._cells = CellRoute(problem, self._rows, settings.seed)
         if self._cells.too_large and self._bound().rows < rows:
             raise TooLarge(
                 f"{problem.array_name(rows)} is past the backtracking engine's limits: "
                 f"{cells.MAX_SETS:,} column sets, and {cells.MAX_TABLE:,} tuples or sets times rows"
             )
-        self._slices = SliceBound(problem, self._rows, self._space, self._settings)
+        self._slices = SliceBound(problem, self._rows, self._space, settings)
         self._routes: list[Route] | None = None
         self._spent = 0.0
 
@@ -68,13 +67,12 @@ class BacktrackSearch:
         started = now()
         outcome: Cells | Step | None = None
         # Filling cells has no estimate. It gets a small share, for the loose cases that it wins.
-        due = self._cells.spent + 0.01
-        if self.promise == math.inf or (10 * due < self._spent and 50 * due < self.promise):
+        due, promise = self._cells.spent + 0.01, self.promise
+        if promise == math.inf or (10 * due < self._spent and 50 * due < promise):
             outcome = self._cells.turn(clock)
         elif self._routes is not None:
-            outcome = min(self._routes, key=lambda route: route.promise * route.handicap).turn(
-                clock
-            )
+            cheapest = min(self._routes, key=lambda route: route.promise * route.handicap)
+            outcome = cheapest.turn(clock)
         elif self._slices.turn(clock) and self._bound().rows < self._rows:
             self._routes = self._open_routes()
         self._spent += now() - started
@@ -88,9 +86,7 @@ class BacktrackSearch:
             self._space.runner.workers.close()
 
     def _bound(self) -> Bound:
-        if "derivation" in self._off:
-            return Product(self._problem, self._problem.block - 1)
-        return self._space.bound(self._problem)
+        return usable_bound(self._problem, self._space, self._off)
 
     def _open_routes(self) -> list[Route]:
         problem, rows, off, space = self._problem, self._rows, self._off, self._space
@@ -102,12 +98,11 @@ class BacktrackSearch:
             return []
         routes: list[Route] = []
         if problem.strength > 1 and self._route in ("auto", "columns"):
-            demands = () if "derivation" in off else space.demands(problem)
+            demands = usable_demands(problem, space, off)
             routes.append(ColumnRoute(problem, rows, demands, False, space.runner, off))
         can_glue = problem.strength > 2 and rows * problem.width <= MAX_FILLED_CELLS
         if can_glue and self._route in ("auto", "gluing") and "gluing" not in off:
-            part = problem.without(0)
-            premise = Product(part, part.block - 1) if "derivation" in off else space.bound(part)
+            premise = usable_bound(problem.without(0), space, off)
             routes.append(GlueRoute(problem, rows, premise, space, off))
         return routes
 
