@@ -88,3 +88,9 @@ def test_gluing_finds_the_33_rows_and_refutes_32():
 def test_finds_loose_and_tall_arrays():
     assert answer((3,) * 12, 2, 30, {}) == "exists"
     assert answer((9, 9, 2, 2), 2, 81, {}) == "exists"
+
+
+@pytest.mark.parametrize("rows", [8, 9, 10, 11])
+def test_gluing_itself_agrees_with_brute_force(rows):
+    expected = "exists" if rows >= minimum((2,) * 5, 3) else "gluing"
+    assert answer((2,) * 5, 3, rows, {"route": "gluing", "off": "derivation"}) == expected
