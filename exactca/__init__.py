@@ -12,6 +12,7 @@ _HOMES = {
     "Column": "model.problem",
     "Comparison": "report.comparison",
     "Encoded": "prove.encoding",
+    "Factor": "model.rules",
     "InputError": "model.errors",
     "Interrupted": "model.errors",
     "Localization": "harness.localizing",
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from exactca.model.results import Classification as Classification
     from exactca.model.results import Progress as Progress
     from exactca.model.results import Result as Result
+    from exactca.model.rules import Factor as Factor
     from exactca.prove.checking import Verdict as Verdict
     from exactca.prove.checking import check as check
     from exactca.prove.classifying import classify as classify

@@ -130,6 +130,13 @@ class Filling(Bound):
     """The cells cannot be filled in, one by one."""
 
 
+@dataclass(frozen=True, eq=False)
+class Searched(Bound):
+    """An engine finished its search of a problem that is not plain. No certificate holds this."""
+
+    method: str
+
+
 def premises(step: Step) -> list[Step]:
     values = [value if isinstance(value, tuple) else (value,) for value in vars(step).values()]
     return [item for items in values for item in items if isinstance(item, Step)]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from exactca.model.errors import InputError
 from exactca.model.problem import Problem, require_width
@@ -17,7 +18,7 @@ def as_problem(problem: ProblemLike, strength: Strength = None) -> Problem:
     if isinstance(problem, Problem):
         if strength is None:
             return problem
-        return Problem(problem.columns, parse_strength(strength, problem.width))
+        return replace(problem, strength=parse_strength(strength, problem.width))
     levels = parse_levels(problem) if isinstance(problem, str) else problem
     return Problem.of(levels, parse_strength(strength, len(levels)))
 

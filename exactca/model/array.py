@@ -37,12 +37,22 @@ class Array:
         values = [(*column.values, None) for column in self.problem.columns]
         return [[v[s] for v, s in zip(values, row, strict=True)] for row in self.cells.tolist()]
 
-    def to_normal(self) -> "Array":
-        """This array, for the normal form of its problem."""
-        return Array(self.problem.normal, self.cells[:, self.problem.normal_columns], self.origin)
+    @property
+    def points(self) -> NDArray[np.int64]:
+        """The point of each cell, or FREE."""
+        first = np.array(self.problem.first[:-1])
+        return np.where(self.cells == FREE, FREE, self.cells + first)
+
+    def to_normal(self, normal: Problem | None = None) -> "Array":
+        """This array, for the normal form of its problem, which the caller may have analysed."""
+        cells = self.cells[:, self.problem.normal_columns]
+        if self.problem.has_negative:
+            bad = [np.isin(cells[:, c], it.negative) for c, it in enumerate(self.problem.columns)]
+            cells = np.column_stack([cells, ~np.any(bad, axis=0)])
+        return Array(normal or self.problem.normal, cells, self.origin)
 
     def restored(self, problem: Problem) -> "Array":
         """This array of `problem.normal`, with the columns of `problem`."""
         cells = np.zeros((len(self), problem.width), np.int16)
-        cells[:, problem.normal_columns] = self.cells
+        cells[:, problem.normal_columns] = self.cells[:, : len(problem.normal_columns)]
         return Array(problem, cells, self.origin)

@@ -1,17 +1,20 @@
 """What is to be covered."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations, groupby
-from math import prod
+from itertools import accumulate, chain, combinations, groupby
+from math import comb, prod
 from operator import index
 
-from exactca.model.errors import InputError, TooLarge
+from exactca.model.errors import InputError, SelfCheckError, TooLarge
+from exactca.model.logic import Logic, Partial
+from exactca.model.rules import Expression, Factor, Rule, operation
 
 MAX_COLUMNS = 10_000
 MAX_LEVEL = 10_000
 MAX_STRENGTH = 20
+MAX_GROUP_SETS = 2_000_000
 
 Value = str | int
 
@@ -22,14 +25,45 @@ class Column:
 
     name: str
     values: Sequence[Value]
+    negative: tuple[int, ...] = ()  # symbols that are bad input, of which a row holds at most one
+    aliases: tuple[tuple[str, int], ...] = field(default=(), compare=False)  # (name, symbol)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Columns, of which every `strength` interact."""
+
+    columns: tuple[int, ...]
+    strength: int
+
+
+@dataclass(frozen=True)
+class Seed:
+    """Cells that some row must hold."""
+
+    points: Partial
+    place: str = field(default="a seed row", compare=False)
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Columns, of which every `strength` must show all their tuples of symbols in some row."""
+    """Columns, of which every `strength` must show each tuple that some legal row holds.
+
+    Groups ask for more sets of columns, and seeds for more partial rows. With negative values, a
+    tuple that some clean row can hold must stand in a clean row. A problem with none of these
+    and no constraints is *plain*.
+    """
 
     columns: tuple[Column, ...]
-    strength: int
+    strength: int  # may be 0 if there are groups
+    groups: tuple[Group, ...] = ()
+    logic: Logic = field(default_factory=Logic)
+    seeds: tuple[Seed, ...] = ()
+    # Only in a normal form: the last column is 1 in a row with no negative value, else 0.
+    has_clean_column: bool = False
+    # Only in a normal form, once `legal.analysed` has listed them: see `excuses`.
+    impossible: tuple[Partial, ...] | None = field(default=None, compare=False, repr=False)
+    remarks: tuple[str, ...] = field(default=(), compare=False, repr=False)  # from its reader
 
     def __post_init__(self) -> None:
         require_width(len(self.columns))
@@ -37,13 +71,21 @@ class Problem:
             raise InputError("two columns have the same name; give each its own")
         for column in self.columns:
             _require_level(len(column.values), column.name)
-        if not 1 <= self.strength <= len(self.columns):
+        if not (0 if self.groups else 1) <= self.strength <= len(self.columns):
             raise InputError(
                 f"strength {self.strength} is impossible with {len(self.columns)} column(s); "
                 f"choose a strength from 1 to {len(self.columns)}"
             )
-        if self.strength > MAX_STRENGTH:
-            raise TooLarge(f"strength {self.strength} is above the limit of {MAX_STRENGTH}")
+        for group in self.groups:
+            members = set(group.columns)
+            if len(members) < len(group.columns) or not all(0 <= c < self.width for c in members):
+                raise InputError("a group must name different columns of the problem")
+            if not 1 <= group.strength <= len(members):
+                raise InputError(
+                    f"strength {group.strength} is impossible in a group of {len(members)}"
+                )
+        if self.top_strength > MAX_STRENGTH:
+            raise TooLarge(f"strength {self.top_strength} is above the limit of {MAX_STRENGTH}")
 
     @staticmethod
     def of(levels: Iterable[int], strength: int) -> "Problem":
@@ -62,6 +104,79 @@ class Problem:
                 raise InputError(f"column {name}: give a list of values that all differ")
         return Problem(tuple(Column(name, tuple(v)) for name, v in values.items()), strength)
 
+    def constrained(self, *rules: Expression | Rule) -> "Problem":
+        """This problem, where every row must also meet these conditions."""
+        from exactca.model.compiling import compiled
+
+        placed = (
+            rule if isinstance(rule, Rule) else Rule(rule, f"constraint {number}")
+            for number, rule in enumerate(rules, len(set(self.logic.places)) + 1)
+        )
+        values = {column.name: column.values for column in self.columns}
+        return replace(self, logic=compiled(values, placed, self.logic))
+
+    def grouped(self, names: Iterable[str], strength: int | None = None) -> "Problem":
+        """This problem, where every `strength` of these columns interact too; by default, all."""
+        members = tuple(sorted(self._position(name) for name in names))
+        group = Group(members, len(members) if strength is None else strength)
+        return replace(self, groups=(*self.groups, group))
+
+    def seeded(self, *rows: Mapping[str, Value]) -> "Problem":
+        """This problem, where some row must hold each of these, which may leave columns out."""
+        seeds = []
+        for number, row in enumerate(rows, len(self.seeds) + 1):
+            points = sorted(self._point(name, value) for name, value in row.items())
+            seeds.append(Seed(tuple(points), f"seed row {number}"))
+        return replace(self, seeds=(*self.seeds, *seeds))
+
+    def with_negative(self, values: Mapping[str, Iterable[Value]]) -> "Problem":
+        """This problem, where these values of these columns are bad input."""
+        columns = list(self.columns)
+        for name, bad in values.items():
+            place = self._position(name)
+            symbols = {self._point(name, value) - self.first[place] for value in bad}
+            columns[place] = replace(columns[place], negative=tuple(sorted(symbols)))
+        return replace(self, columns=tuple(columns))
+
+    def _position(self, name: str) -> int:
+        from exactca.model.compiling import position
+
+        return position(name, {column.name: place for place, column in enumerate(self.columns)})
+
+    def _point(self, name: str, value: Value) -> int:
+        values = self.columns[place := self._position(name)].values
+        if value not in values:
+            raise InputError(f"{name} has no value {value!r}")
+        return self.first[place] + values.index(value)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        has_more = self.logic.clauses or self.seeds or self.has_negative or self.has_clean_column
+        return not has_more and self.top_strength == self.strength
+
+    @cached_property
+    def has_negative(self) -> bool:
+        return any(column.negative for column in self.columns)
+
+    @cached_property
+    def top_strength(self) -> int:
+        return max([self.strength, *(group.strength for group in self.groups)])
+
+    @cached_property
+    def first(self) -> tuple[int, ...]:
+        """The first point of each column, and then the number of points."""
+        return tuple(accumulate(self.levels, initial=0))
+
+    @cached_property
+    def column_of(self) -> tuple[int, ...]:
+        """The column of each point."""
+        return tuple(column for column, level in enumerate(self.levels) for _ in range(level))
+
+    def described(self, points: Iterable[int]) -> dict[str, Value]:
+        """A partial row as column name -> value."""
+        cells = ((self.column_of[point], point) for point in points)
+        return {self.columns[c].name: self.columns[c].values[p - self.first[c]] for c, p in cells}
+
     @cached_property
     def levels(self) -> tuple[int, ...]:
         return tuple(len(column.values) for column in self.columns)
@@ -72,41 +187,97 @@ class Problem:
 
     @cached_property
     def block(self) -> int:
-        """The most tuples that one set of columns has. No array has fewer rows."""
-        return prod(sorted(self.levels)[-self.strength :])
+        """The most tuples that one set of columns has. No plain problem needs fewer rows."""
+        base = sorted(self.levels[: self.covered_width], reverse=True)[: self.strength]
+        return max([prod(base), *map(self._size, self.group_sets)])
 
     @cached_property
     def tuple_counts(self) -> tuple[int, ...]:
-        """How many tuples there are of each size, from 0 to the strength."""
+        """How many tuples there are of each size, from 0 to the strength, groups aside."""
         by_size = [1] + [0] * self.strength
-        for level in self.levels:
+        for level in self.levels[: self.covered_width]:
             for size in range(self.strength, 0, -1):
                 by_size[size] += level * by_size[size - 1]
         return tuple(by_size)
 
-    @property
+    @cached_property
     def tuple_count(self) -> int:
-        return self.tuple_counts[-1]
+        """The tuples of all sets of columns, possible or not, a clean column aside."""
+        return self.tuple_counts[-1] * (self.strength > 0) + sum(map(self._size, self.group_sets))
+
+    def _size(self, chosen: tuple[int, ...]) -> int:
+        return prod(self.levels[column] for column in chosen)
+
+    @property
+    def covered_width(self) -> int:
+        """The columns before any clean column."""
+        return self.width - self.has_clean_column
+
+    @cached_property
+    def group_sets(self) -> tuple[tuple[int, ...], ...]:
+        """The sets of columns that groups add to those of the strength: by size, then in order."""
+        groups = [group for group in self.groups if group.strength > self.strength]
+        if sum(comb(len(group.columns), group.strength) for group in groups) > MAX_GROUP_SETS:
+            raise TooLarge(f"the groups have more than the limit of {MAX_GROUP_SETS:,} column sets")
+        sets = {each for g in groups for each in combinations(sorted(g.columns), g.strength)}
+        return tuple(sorted(sets, key=lambda each: (len(each), each)))
 
     def column_sets(self) -> Iterator[tuple[int, ...]]:
-        """The sets of columns whose tuples are required, in lexicographic order."""
-        return combinations(range(self.width), self.strength)
+        """The sets of columns whose tuples are required: the strength's in order, then the groups'.
+
+        With a clean column, each set comes once more with that column; see `excuses`.
+        """
+        base = combinations(range(self.covered_width), self.strength) if self.strength else ()
+        for chosen in chain(base, self.group_sets):
+            yield chosen
+            if self.has_clean_column:
+                yield (*chosen, self.covered_width)
+
+    @property
+    def excuses(self) -> tuple[Partial, ...]:
+        """A tuple of `column_sets` is required unless it contains one of these partial rows.
+
+        They are the impossible ones, and the 0 of a clean column.
+        """
+        if self.impossible is None and self.logic.clauses:
+            raise SelfCheckError("the impossible tuples of the problem have not been listed")
+        unclean = ((self.first[-2],),) if self.has_clean_column else ()
+        return (*unclean, *(self.impossible or ()))
 
     @cached_property
     def normal_columns(self) -> tuple[int, ...]:
-        """Where each column of `normal` stands in this problem."""
+        """Where each column of `normal` stands in this problem, a clean column aside."""
+        if not self.is_plain:
+            return tuple(range(self.width))
         order = sorted(range(self.width), key=lambda column: -self.levels[column])
         return tuple(column for column in order if self.levels[column] > 1) or (0,)
 
     @cached_property
     def normal(self) -> "Problem":
-        """The same problem with no names, no one-valued columns, and levels that never rise.
+        """The same problem with no names. Engines, constructions and proofs all work on this form.
 
-        Engines, constructions and certificate steps all work on this form. If every column
-        is one-valued, one is kept.
+        A plain one has no one-valued columns, and levels that never rise; if every column is
+        one-valued, one is kept. Any other keeps its columns, and has a clean column in place of
+        negative values.
         """
         levels = [self.levels[column] for column in self.normal_columns]
-        return Problem.of(levels, min(self.strength, len(levels)))
+        if self.is_plain:
+            return Problem.of(levels, min(self.strength, len(levels)))
+        columns = Problem.of(levels + [2] * self.has_negative, 1).columns
+        bare = replace(self, columns=columns, remarks=())
+        if not self.has_negative:
+            return bare
+        logic = self.logic.renumbered(self.first[-1], 2)
+        bare = replace(bare, logic=logic, has_clean_column=True)
+        return bare.constrained(*self._negative_rules(columns))
+
+    def _negative_rules(self, columns: tuple[Column, ...]) -> Iterator[Rule]:
+        """A row has at most one negative value, and the last column says whether it has none."""
+        place = "the rule that a row has at most one negative value"
+        pairs = zip(self.columns, columns, strict=False)
+        bad = [Factor(new.name).among(old.negative) for old, new in pairs if old.negative]
+        yield from (Rule(~(a & b), place) for a, b in combinations(bad, 2))
+        yield Rule((Factor(columns[-1].name) == 0).iff(operation("or", *bad)), place)
 
     def without(self, *dropped: int) -> "Problem":
         """What the rows that share one tuple of these columns must cover on the others."""
@@ -129,6 +300,16 @@ class Problem:
     @property
     def number_name(self) -> str:
         """The name of the least number of rows, such as `CAN(2,8,3)`."""
+        if not self.is_plain:
+            levels = sorted(self.levels[: self.covered_width], reverse=True)
+            extras = {
+                "constraints": self.logic.clauses,
+                f"groups of strength {self.top_strength}": self.top_strength > self.strength,
+                "negative values": self.has_negative or self.has_clean_column,
+                "seeds": self.seeds,
+            }
+            named = ", ".join(name for name, present in extras.items() if present)
+            return f"MCAN({self.strength}; {Problem.of(levels, 1).notation} with {named})"
         if len(set(self.levels)) == 1:
             return f"CAN({self.strength},{self.width},{self.levels[0]})"
         return f"MCAN({self.strength}; {self.notation})"

@@ -61,10 +61,7 @@ def verify(
     reading = _read(array, None if model is None else as_problem(model, strength), strength)
     problem = reading.array.problem
     found = interruptible(lambda: gaps(reading.array, EXAMPLES, clock), clock)
-    examples = tuple(
-        {problem.columns[c].name: problem.columns[c].values[symbol] for c, symbol in gap.items()}
-        for gap in found.examples
-    )
+    examples = tuple(map(problem.described, found.examples))
     lower = cheap_bound(problem.normal).lower
     return Verification(reading.array, found.missing, examples, lower, reading.remarks)
 

@@ -1,0 +1,1 @@
+"""Which rows and tuples the constraints allow, as a SAT solver finds it."""

@@ -1,0 +1,42 @@
+"""Constraints as clauses.
+
+A *point* is a symbol of a column; points are numbered from 0, column by column. Variable p + 1
+says that a row holds point p. Each later variable is a *gate*, which is true exactly when one of
+its inputs is; inputs are earlier literals, so a row alone settles every variable.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, combinations, pairwise
+
+Clause = tuple[int, ...]
+Partial = tuple[int, ...]  # some cells of a row: rising points, at most one of a column
+
+
+@dataclass(frozen=True)
+class Logic:
+    """A row is legal when every clause holds."""
+
+    gates: tuple[Clause, ...] = ()
+    clauses: tuple[Clause, ...] = ()
+    places: tuple[str, ...] = field(default=(), compare=False)  # of each clause's rule, if known
+
+    def place(self, clause: int) -> str:
+        return self.places[clause] if clause < len(self.places) else f"clause {clause + 1}"
+
+    def definitions(self, levels: Sequence[int]) -> Iterator[Clause]:
+        """Clauses that say: each column holds one symbol, and each gate has its meaning."""
+        for start, end in pairwise(accumulate(levels, initial=1)):
+            yield tuple(range(start, end))
+            yield from combinations(range(-start, -end, -1), 2)
+        for gate, inputs in enumerate(self.gates, sum(levels) + 1):
+            yield (-gate, *inputs)
+            yield from ((gate, -literal) for literal in inputs)
+
+    def renumbered(self, points: int, added: int) -> "Logic":
+        """The same logic, once more points follow the `points` that it knows."""
+
+        def moved(literals: Clause) -> Clause:
+            return tuple(x + added * ((x > points) - (x < -points)) for x in literals)
+
+        return Logic(tuple(map(moved, self.gates)), tuple(map(moved, self.clauses)), self.places)
