@@ -1,5 +1,6 @@
 """Levels in the field's notation: `3^8`, `3^1 2^6` or `4,3,3,2`."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +8,7 @@ from dataclasses import replace
 from exactca.model.errors import InputError
 from exactca.model.problem import Problem, require_width
 
-ProblemLike = Problem | str | Sequence[int]
+ProblemLike = Problem | str | os.PathLike[str] | Sequence[int]
 Strength = int | str | None
 
 _TERM = re.compile(r"(-?\d{1,18})(?:\^(\d{1,18}))?")
@@ -15,12 +16,23 @@ _TERM = re.compile(r"(-?\d{1,18})(?:\^(\d{1,18}))?")
 
 def as_problem(problem: ProblemLike, strength: Strength = None) -> Problem:
     """The problem that a user means. The strength defaults to the problem's own, else to 2."""
+    if isinstance(problem, os.PathLike) or (isinstance(problem, str) and names_a_file(problem)):
+        from exactca.formats.models.reading import read_file
+
+        problem = read_file(problem)
     if isinstance(problem, Problem):
         if strength is None:
             return problem
         return replace(problem, strength=parse_strength(strength, problem.width))
     levels = parse_levels(problem) if isinstance(problem, str) else problem
     return Problem.of(levels, parse_strength(strength, len(levels)))
+
+
+def names_a_file(text: str) -> bool:
+    """Levels keep their meaning beside a file of that name, and a slip in them is no file name."""
+    if re.fullmatch(r"[-\d\s,^]*", text):
+        return False
+    return os.path.exists(text) or re.search(r"[/\\]|\.[^\W\d]|^\w*[^\W\d]{2}", text) is not None
 
 
 def parse_levels(text: str) -> list[int]:
