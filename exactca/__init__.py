@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `--help` is instant and `check` never loads a solver.
 _HOMES = {
     "Array": "model.array",
+    "BoundsTable": "report.bounds_table",
     "Classification": "model.results",
     "Column": "model.problem",
     "Comparison": "report.comparison",
@@ -35,9 +36,11 @@ _HOMES = {
     "decode": "prove.encoding",
     "encode": "prove.encoding",
     "localize": "harness.localizing",
+    "plot_table": "report.table_plot",
     "read_array": "formats.arrays",
     "run": "harness.running",
     "solve": "prove.solving",
+    "table": "report.tabulating",
     "trace": "harness.tracing",
     "verify": "prove.verifying",
     "write_array": "formats.arrays",
@@ -77,9 +80,12 @@ if TYPE_CHECKING:
     from exactca.prove.solving import solve as solve
     from exactca.prove.verifying import Verification as Verification
     from exactca.prove.verifying import verify as verify
+    from exactca.report.bounds_table import BoundsTable as BoundsTable
     from exactca.report.cactus import write_cactus as write_cactus
     from exactca.report.comparing import compare as compare
     from exactca.report.comparison import Comparison as Comparison
+    from exactca.report.table_plot import plot_table as plot_table
+    from exactca.report.tabulating import table as table
 else:
     __all__ = sorted(_HOMES)
 

@@ -15,6 +15,7 @@ from exactca.cli.exits import Exit
 from exactca.cli.localize import localize
 from exactca.cli.run import run
 from exactca.cli.solve import bounds, decide, solve
+from exactca.cli.table import table
 from exactca.cli.trace import trace
 from exactca.cli.verify import verify
 from exactca.model.errors import InputError, OutOfTime, SelfCheckError
@@ -55,6 +56,7 @@ app.command()(run)
 app.command()(trace)
 app.command()(localize)
 app.command()(compare)
+app.command()(table)
 
 
 def main() -> None:

@@ -19,8 +19,16 @@ _LATEX = {mark: "\\" + mark for mark in "&%$#_{}"} | {
 }
 
 
+def markdown_escaped(text: str) -> str:
+    return _replace(text, _MARKDOWN)
+
+
+def latex_escaped(text: str) -> str:
+    return _replace(text, _LATEX)
+
+
 def markdown_text(rows: list[list[str]]) -> str:
-    header, *body = ([_replace(cell, _MARKDOWN) for cell in row] for row in rows)
+    header, *body = (list(map(markdown_escaped, row)) for row in rows)
     return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *body))
 
 
@@ -32,7 +40,7 @@ def markdown_records(text: str) -> list[Record]:
 
 
 def latex_text(rows: list[list[str]]) -> str:
-    header, *body = (" & ".join(_replace(cell, _LATEX) for cell in row) + r" \\" for row in rows)
+    header, *body = (" & ".join(map(latex_escaped, row)) + r" \\" for row in rows)
     begin = r"\begin{tabular}{" + "l" * len(rows[0]) + "}"
     lines = [begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join(lines) + "\n"

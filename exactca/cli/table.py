@@ -1,0 +1,81 @@
+"""`exactca table`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from exactca.cli import options
+
+
+def table(
+    problems: Annotated[
+        list[str] | None,
+        Argument(metavar="[PROBLEM]...", help="Models or levels, in place of -k and -v."),
+    ] = None,
+    t: Annotated[
+        str | None,
+        Option("--strength", "-t", metavar="RANGE", help="Strengths, such as 2..4.  [default: 2]"),
+    ] = None,
+    k: Annotated[
+        str | None,
+        Option("--columns", "-k", metavar="RANGE", help="Numbers of columns, such as 4..10,15."),
+    ] = None,
+    v: Annotated[
+        str | None, Option("--levels", "-v", metavar="RANGE", help="Numbers of symbols.")
+    ] = None,
+    reference: Annotated[
+        Path | None, Option(metavar="FILE", help="More published bounds, such as Colbourn's.")
+    ] = None,
+    certificates: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Write and check a certificate for each cell.")
+    ] = None,
+    checkpoint: options.Checkpoint = None,
+    engine: options.Engine = "auto",
+    time_limit: options.TimeLimit = 60,
+    jobs: options.Jobs = None,
+    seed: options.Seed = 0,
+    output: Annotated[
+        list[Path] | None,
+        Option("--output", "-o", metavar="FILE", help="Write the table, by suffix; repeat it."),
+    ] = None,
+    plot: Annotated[
+        Path | None, Option(metavar="FILE", help="Draw the bounds against k: .png, .svg or .pdf.")
+    ] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Tabulate both bounds beside the published ones. The time limit is for each cell."""
+    from exactca.cli import printing
+    from exactca.formats.tables import require_format
+    from exactca.report import cactus, table_plot, tabulating
+    from exactca.runtime.files import require_distinct
+
+    for path in output or ():
+        require_format(path)
+    if plot is not None:
+        cactus.require_plot(plot)
+    models = {Path(problem).resolve() for problem in problems or ()}
+    require_distinct(*output or (), plot, reference, certificates, checkpoint, *models)
+    result, mishap = printing.run_showing_progress(
+        lambda report: tabulating.table(
+            problems or (),
+            t=t,
+            k=k,
+            v=v,
+            reference=reference,
+            certificates=certificates,
+            checkpoint=checkpoint,
+            engine=engine,
+            time_limit=time_limit,
+            jobs=jobs,
+            seed=seed,
+            progress=report,
+        )
+    )
+    print(result.as_json() if as_json else result, flush=True)
+    for path in output or ():
+        result.write(path)
+    if plot is not None:
+        table_plot.plot_table(result, plot)
+    conflicts = (f"conflict: {conflict}" for conflict in result.conflicts)
+    printing.finish((*result.remarks, *conflicts), True, mishap)

@@ -1,0 +1,205 @@
+"""`table`: the bounds of many problems, beside the published ones."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from exactca.certificate import steps
+from exactca.certificate.steps import Bound
+from exactca.checker.arrays import verified
+from exactca.formats.levels import ProblemLike, as_problem
+from exactca.model.errors import InputError, Interrupted, NotSaved, SelfCheckError, TooLarge
+from exactca.model.problem import Problem
+from exactca.model.results import Progress, Result
+from exactca.prove.deciding import decide
+from exactca.prove.run import Options, Run
+from exactca.report.bounds_table import BoundsTable
+from exactca.report.published import Reference, uniform_shape
+from exactca.report.ranges import Numbers, parse_numbers
+from exactca.report.table_cells import Cell
+from exactca.report.table_checkpoint import TableCheckpoint
+from exactca.report.table_work import Task, Work
+from exactca.runtime.clock import Clock
+from exactca.runtime.files import FilePath, require_distinct, require_writable
+
+MAX_CELLS = 1000
+_NO_TIME = 1e-9  # in which a certificate is written, and not checked
+_METHODS: dict[type[Bound], str] = {
+    steps.Product: "the product of levels",
+    steps.Relaxation: "monotonicity",
+    steps.Derivation: "derivation",
+    steps.Weights: "weighted tuples",
+    steps.Refutation: "a SAT refutation",
+    steps.Exhaustion: "classification",
+    steps.Gluing: "gluing slices",
+    steps.Filling: "exhaustive search",
+}
+
+
+def table(
+    problems: Sequence[ProblemLike] = (),
+    *,
+    t: Numbers | None = None,
+    k: Numbers | None = None,
+    v: Numbers | None = None,
+    reference: FilePath | None = None,
+    certificates: FilePath | None = None,
+    checkpoint: FilePath | None = None,
+    engine: str = "auto",
+    time_limit: float = 60,
+    jobs: int | None = None,
+    seed: int = 0,
+    progress: Callable[[Progress], None] | None = None,
+) -> BoundsTable:
+    """Both bounds for each problem and each CAN(t,k,v). The time limit is for each cell.
+
+    `certificates` is a folder. Ctrl-C raises Interrupted, with the table so far.
+    """
+    named, remarks = _named_problems([problems] if isinstance(problems, str) else problems, t, k, v)
+    options = Options(engine=engine, time_limit=time_limit, jobs=jobs, seed=seed, progress=progress)
+    Run(named[0][1], options)  # refuses a bad option before any file is made
+    require_distinct(reference, certificates, checkpoint)
+    published = Reference(reference)
+    tasks = [
+        Task(label, problem, Clock.for_limit(time_limit).remaining) for label, problem in named
+    ]
+    paths = _certificate_paths(tasks, certificates)
+    cells: dict[int, Cell] = {}
+    conflicts: dict[int, str] = {}
+    unsaved: list[str] = []
+
+    def take(number: int, result: Result, bound: Bound) -> None:
+        task = tasks[number]
+        about = published.about(task.problem)
+        cells[number] = cell = Cell(task.label, result, _method(bound), about, paths[number])
+        if (conflict := _conflict(cell)) is not None:
+            conflicts[number] = f"{conflict}; not rechecked"
+
+    def conclude(work: Work, seconds: float) -> None:
+        for number in sorted(set(range(len(tasks))) - set(cells)):
+            try:
+                work.conclude(tasks[number], paths[number], seconds, partial(take, number))
+            except NotSaved as error:
+                unsaved.append(str(error))
+                cells[number] = replace(cells[number], certificate=None)
+
+    def result() -> BoundsTable:
+        ordered = tuple(cells[number] for number in sorted(cells))
+        said = [f"{c.label}: {remark}" for c in ordered for remark in c.result.remarks]
+        return BoundsTable(ordered, tuple(conflicts.values()), (*remarks, *said))
+
+    with TemporaryDirectory() as scratch:
+        # With no checkpoint of the user's, a passing one carries cases from turn to turn.
+        store = TableCheckpoint(checkpoint or Path(scratch, "cases"), checkpoint is not None)
+        proof = Path(scratch, "proof")
+        with closing(store):
+            work = Work(options, store, proof if checkpoint or certificates else None)
+            try:
+                work.close_gaps(tasks)
+                conclude(work, time_limit)
+                for number in conflicts:
+                    outcome = _recheck(cells[number], {**options, "certificate": proof})
+                    conflicts[number] = f"{_conflict(cells[number])}; {outcome}"
+            except KeyboardInterrupt:
+                conclude(work, _NO_TIME)
+                raise Interrupted(result()) from None
+    if unsaved:
+        raise NotSaved(unsaved[0], result())
+    return result()
+
+
+def _named_problems(
+    problems: Sequence[ProblemLike], t: Numbers | None, k: Numbers | None, v: Numbers | None
+) -> tuple[list[tuple[str, Problem]], list[str]]:
+    """The cells with their labels, and remarks on those that do not exist."""
+    if (k is None) != (v is None) or (k is None and not problems):
+        raise InputError("give both k and v, as in -t 2 -v 3 -k 4..10, or a list of problems")
+    strengths: Sequence[int | str | None] = [None] if t is None else ["max"]
+    if t is not None and t != "max":
+        strengths = parse_numbers(t, "t")
+    widths = [] if k is None else parse_numbers(k, "k")
+    levels = [] if v is None else parse_numbers(v, "v")
+    if (count := len(strengths) * (len(problems) + len(widths) * len(levels))) > MAX_CELLS:
+        raise TooLarge(f"{count:,} cells are above the limit of {MAX_CELLS:,}; split the table")
+    named, narrow = [], 0
+    for given in problems:
+        for strength in strengths:
+            problem = as_problem(given, strength)
+            is_text = isinstance(given, str | os.PathLike) and not _is_levels(str(given))
+            named.append((str(given) if is_text else problem.notation, problem))
+    for strength in strengths:
+        for level in levels:
+            for width in widths:
+                if strength != "max" and width < int(strength or 2):
+                    narrow += 1
+                else:
+                    named.append((f"{level}^{width}", as_problem([level] * width, strength)))
+    if not named:
+        raise InputError("every k is below every t; an array needs at least t columns")
+    return named, [f"{narrow} cell(s) with k below t are left out"] * bool(narrow)
+
+
+def _is_levels(text: str) -> bool:
+    return re.fullmatch(r"[\d\s,^]*", text) is not None
+
+
+def _certificate_paths(tasks: Sequence[Task], folder: FilePath | None) -> list[Path | None]:
+    if folder is None:
+        return [None] * len(tasks)
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot make the folder {folder}: {error.strerror}") from error
+    paths: list[Path | None] = []
+    for task in tasks:
+        problem = task.problem
+        if task.label == problem.notation and (shape := uniform_shape(problem)):
+            stem = "t{}-k{}-v{}".format(*shape)
+        else:
+            name = re.sub(r"[^\w.]+", "_", Path(task.label).name)[:60]
+            stem = f"t{problem.strength}-{name}"
+        names = (f"{stem}{f'-{n}' * (n > 1)}.cert" for n in range(1, len(tasks) + 1))
+        path = next(path for name in names if (path := Path(folder, name)) not in paths)
+        require_writable(path)
+        paths.append(path)
+    return paths
+
+
+def _method(bound: Bound) -> str:
+    if isinstance(bound, steps.Theorem):
+        return f"the theorem of {bound.name}"
+    return _METHODS.get(type(bound), type(bound).__name__.lower())
+
+
+def _conflict(cell: Cell) -> str | None:
+    result, theirs = cell.result, cell.published
+    between = result.problem.between
+    if cell.lower_standing == "conflicts" and theirs.upper is not None:
+        ours, stated = between(result.lower, None), between(None, theirs.upper.rows)
+        return f"we find {ours}, against the published {stated} ({theirs.upper.source})"
+    if cell.upper_standing == "conflicts" and theirs.lower is not None:
+        ours, stated = between(None, result.upper), between(theirs.lower.rows, None)
+        return f"we find {ours}, against the published {stated} ({theirs.lower.source})"
+    return None
+
+
+def _recheck(cell: Cell, options: Options) -> str:
+    """Tests our side of a conflict again. Nothing that this finds enters the table."""
+    result, claimed = cell.result, cell.published.upper
+    if cell.lower_standing != "conflicts" and result.array is not None:
+        verified(result.array)
+        return "rechecked: our array covers every tuple"
+    if result.evidence == "certified":
+        return f"rechecked: the checker accepts {cell.certificate}"
+    assert claimed is not None
+    again, name = decide(result.problem, claimed.rows, **options), result.problem.array_name
+    if again.status == "exists":
+        raise SelfCheckError(f"a {name(claimed.rows)} exists, below our bound of {result.lower}")
+    if again.status == "none" and again.evidence == "certified":
+        return f"rechecked: the checker accepts a new proof that no {name(claimed.rows)} exists"
+    return "the time limit came before it was rechecked"
