@@ -36,7 +36,7 @@ class Oracle:
         if not self.allows(points):
             return None
         model = np.array(self._solver.get_model()[: self.problem.first[-1]])
-        return (np.flatnonzero(model > 0) - self._first).astype(np.int16)
+        return np.array(np.flatnonzero(model > 0) - self._first, np.int16)
 
     def obstacle(self, points: Iterable[int]) -> Partial | None:
         """Some of the points that no legal row holds, with none to spare; None if one holds all."""
