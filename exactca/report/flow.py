@@ -24,7 +24,7 @@ class Findings:
     def array_for(self, problem: Problem) -> Array | None:
         """The smallest array that follows, the problem's own if that is as good. Not verified."""
         best = self.arrays.get(problem)
-        if best is not None and len(best) == problem.block and getattr(problem, "is_plain", True):
+        if best is not None and len(best) == problem.block and problem.is_plain:
             return best
         for source, array in self.arrays.items():
             if source.width >= problem.width and source != problem and _related(source, problem):
@@ -59,4 +59,4 @@ def _derived(array: Array) -> Array:
 
 
 def _related(one: Problem, other: Problem) -> bool:
-    return (getattr(one, "is_plain", True) and getattr(other, "is_plain", True)) or one == other
+    return (one.is_plain and other.is_plain) or one == other

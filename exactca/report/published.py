@@ -57,7 +57,7 @@ class Reference:
 
 def uniform_shape(problem: Problem) -> tuple[int, int, int] | None:
     """(t, k, v), if the problem's least number of rows is CAN(t,k,v)."""
-    if getattr(problem, "is_plain", True) and len(set(problem.levels)) == 1:
+    if problem.is_plain and len(set(problem.levels)) == 1:
         return problem.strength, problem.width, problem.levels[0]
     return None
 
@@ -73,7 +73,7 @@ def _entries(table: Table) -> dict[tuple[int, int], list[_Entry]]:
         )
     if not table.rows:
         raise InputError(f"{table.place} has a header and no bounds")
-    entries = defaultdict(list)
+    entries: dict[tuple[int, int], list[_Entry]] = defaultdict(list)
     for place, row in zip(table.places[1:], table.rows, strict=True):
         line = dict(zip(header, row, strict=True))
         try:

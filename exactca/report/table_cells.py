@@ -59,7 +59,7 @@ class Cell:
             "upper_reason": result.upper_reason,
             "lower_source": lower_source,
             "upper_source": upper_source,
-            "certificate": self.certificate and str(self.certificate),
+            "certificate": None if self.certificate is None else str(self.certificate),
             "cpu_seconds": result.provenance.cpu_seconds,
             "cases": result.provenance.cases,
         }

@@ -66,6 +66,7 @@ class TableCheckpoint(Checkpoint):
 
     def begin_turn(self, problem: Problem) -> int:
         """Files what comes next under this problem. Returns the turns that it has had before."""
+        self._ids.clear()
         with self._explained(), self._db:
             if problem not in self._cells:
                 entry = (_packed(Certificate(problem)),)
@@ -91,6 +92,9 @@ class TableCheckpoint(Checkpoint):
 
     def restore(self, job: Job, basis: bytes) -> None:
         super().restore(job, b"cell %d:%s" % (self._cell, basis))
+        # Two searches may open the same job. Only the later, which has every batch, adds more.
+        entry = self._ids[job]
+        self._ids = {other: id for other, id in self._ids.items() if id != entry} | {job: entry}
 
     def store_result(self, name: str, certificate: bytes) -> None:
         """A run names its results as if the file were its own, so the table keeps them instead."""

@@ -13,6 +13,7 @@ from exactca.report.table_cells import Cell
 from exactca.runtime.files import FilePath, atomic_write
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
 MAX_PANELS = 48
@@ -32,14 +33,14 @@ def plot_table(table: BoundsTable, path: FilePath) -> None:
     across = math.ceil(math.sqrt(len(panels)))
     down = math.ceil(len(panels) / across)
     figure = Figure(figsize=(max(7, 4 * across), 0.6 + 3.2 * down), layout="constrained")
-    legend = {}
+    legend: dict[str, Artist] = {}
     for place, (strength, level) in enumerate(sorted(panels), 1):
         axes = figure.add_subplot(down, across, place)
         _draw(axes, panels[strength, level], is_series=level > 0)
         axes.set_title(f"CAN({strength}, $k$, {level})" if level else f"models at $t$ = {strength}")
         handles, labels = axes.get_legend_handles_labels()
         legend.update(zip(labels, handles, strict=True))
-    figure.legend(legend.values(), legend, loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(handles=list(legend.values()), loc="outside lower center", ncols=4, frameon=False)
     with atomic_write(path) as file:
         figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=150)
 
@@ -55,10 +56,11 @@ def _draw(axes: "Axes", cells: list[Cell], is_series: bool) -> None:
     if is_series:
         axes.fill_between(widths, lower, upper, color="0.9", linewidth=0)
     else:
+        axes.margins(x=0.2)
         axes.vlines(widths, lower, upper, color="0.8", linewidth=3)
         for cell, at in zip(cells, zip(widths, lower, strict=True), strict=True):
-            where = {"xytext": (6, 0), "textcoords": "offset points"}
-            axes.annotate(cell.label, at, fontsize=7, parse_math=False, **where)  # type: ignore[arg-type]
+            name = cell.label.replace("$", r"\$")
+            axes.annotate(name, at, xytext=(8, -2), textcoords="offset points", fontsize=7)
     for side, marker, colour in (("upper", "v", _UPPER), ("lower", "^", _LOWER)):
         style = marker + "-" * is_series
         axes.plot(widths, column(side), style, color=colour, ms=size, lw=1, label=f"{side} bound")

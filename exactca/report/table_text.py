@@ -1,5 +1,6 @@
 """A table of bounds as people read it: in a terminal, as Markdown and as LaTeX."""
 
+import re
 from collections.abc import Iterable, Sequence
 from string import ascii_lowercase
 
@@ -43,7 +44,7 @@ def as_latex(cells: Sequence[Cell]) -> str:
     left, lines = len(header), []
     for cell, name in zip(cells, names, strict=True):
         result, published = cell.result, cell.published
-        row = [*map(latex_escaped, name), ours(result.lower, cell.lower_method)]
+        row = [*map(_latex_name, name), ours(result.lower, cell.lower_method)]
         row += [ours(result.upper, result.upper_reason), result.evidence]
         if sources:
             row += theirs(published.lower, cell.lower_standing)
@@ -67,9 +68,15 @@ def as_latex(cells: Sequence[Cell]) -> str:
         ]
         used = {s for cell in cells for s in (cell.lower_standing, cell.upper_standing)}
         marks = [f"{mark}~{standing}" for standing, mark in _MARKS.items() if standing in used]
-        notes.append(f"The computed bound: {', '.join(marks)}")
+        notes.append(f"The computed bound against the published one: {', '.join(marks)}")
         notes.append("; ".join(f"[{n}]~{latex_escaped(source)}" for source, n in sources.items()))
     return _booktabs(layout, head, lines, notes)
+
+
+def _latex_name(name: str) -> str:
+    if re.fullmatch(r"(\d+\^\d+ ?)+", name):
+        return "$" + re.sub(r"\^(\d+)", r"^{\1}", name).replace(" ", r"\,") + "$"
+    return latex_escaped(name)
 
 
 def _booktabs(layout: str, head: list[str], body: list[str], notes: list[str]) -> str:

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from exactca.certificate import steps
 from exactca.certificate.steps import Bound
 from exactca.checker.arrays import verified
-from exactca.formats.levels import ProblemLike, as_problem
+from exactca.formats.levels import ProblemLike, as_problem, names_a_file
 from exactca.model.errors import InputError, Interrupted, NotSaved, SelfCheckError, TooLarge
 from exactca.model.problem import Problem
 from exactca.model.results import Progress, Result
@@ -60,7 +60,9 @@ def table(
 
     `certificates` is a folder. Ctrl-C raises Interrupted, with the table so far.
     """
-    named, remarks = _named_problems([problems] if isinstance(problems, str) else problems, t, k, v)
+    if isinstance(problems, str | os.PathLike | Problem):
+        problems = [problems]
+    named, remarks = _named_problems(problems, t, k, v)
     options = Options(engine=engine, time_limit=time_limit, jobs=jobs, seed=seed, progress=progress)
     Run(named[0][1], options)  # refuses a bad option before any file is made
     require_distinct(reference, certificates, checkpoint)
@@ -130,8 +132,10 @@ def _named_problems(
     for given in problems:
         for strength in strengths:
             problem = as_problem(given, strength)
-            is_text = isinstance(given, str | os.PathLike) and not _is_levels(str(given))
-            named.append((str(given) if is_text else problem.notation, problem))
+            is_file = isinstance(given, os.PathLike) or (
+                isinstance(given, str) and names_a_file(given)
+            )
+            named.append((str(given) if is_file else problem.notation, problem))
     for strength in strengths:
         for level in levels:
             for width in widths:
@@ -142,10 +146,6 @@ def _named_problems(
     if not named:
         raise InputError("every k is below every t; an array needs at least t columns")
     return named, [f"{narrow} cell(s) with k below t are left out"] * bool(narrow)
-
-
-def _is_levels(text: str) -> bool:
-    return re.fullmatch(r"[\d\s,^]*", text) is not None
 
 
 def _certificate_paths(tasks: Sequence[Task], folder: FilePath | None) -> list[Path | None]:

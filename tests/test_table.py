@@ -1,0 +1,187 @@
+import json
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+from itertools import product
+from pathlib import Path
+
+import commands
+import pytest
+
+import exactca
+from exactca import InputError, Interrupted, Problem
+from exactca.checker.arrays import gaps
+from exactca.report.flow import Findings, descended
+
+FIXTURE = Path(__file__).parent / "checkpoints" / "table-v1.sqlite"
+
+
+def spans(table):
+    return [(cell.result.lower, cell.result.upper) for cell in table.cells]
+
+
+def test_bounds_flow_and_every_certificate_stands_alone(tmp_path):
+    table = exactca.table(t=2, v=3, k="4..7", certificates=tmp_path / "proofs", jobs=1)
+    assert spans(table) == [(9, 9), (11, 11), (12, 12), (12, 12)]
+    assert table.cells[3].lower_method == "monotonicity"
+    assert table.cells[3].result.provenance.cases == 0
+    for cell in table.cells:
+        verdict = exactca.check(cell.certificate, cell.label, 2)
+        assert verdict.valid and cell.result.evidence == "certified"
+        assert verdict.lower == verdict.upper == cell.result.lower
+    assert table.cells[0].certificate == tmp_path / "proofs" / "t2-k4-v3.cert"
+
+
+def test_a_proof_at_one_strength_serves_the_next(tmp_path):
+    store = tmp_path / "store"
+    alone = exactca.table(["3^7"], t=3, time_limit=1e-9)
+    exactca.table(["3^6"], checkpoint=store, jobs=1)
+    helped = exactca.table(["3^7"], t=3, checkpoint=store, time_limit=1e-9, certificates=tmp_path)
+    assert (alone.cells[0].result.lower, helped.cells[0].result.lower) == (27, 36)
+    assert helped.cells[0].result.evidence == "searched"  # there was no time to check it
+    assert exactca.check(helped.cells[0].certificate, "3^7", 3).lower == 36
+
+
+def test_sat_proofs_outlive_the_run_that_found_them(tmp_path):
+    exactca.table(["3^5"], engine="sat", checkpoint=tmp_path / "store", jobs=1)
+    table = exactca.table(["3^5"], checkpoint=tmp_path / "store", certificates=tmp_path)
+    (cell,) = table.cells
+    assert (cell.lower_method, cell.result.evidence) == ("a SAT refutation", "certified")
+
+
+@pytest.mark.parametrize("levels, strength", [("4^6", 3), ("2^7", 4), ("5^1 3^2 2^3", 3)])
+def test_every_array_that_flows_covers(levels, strength):
+    source = exactca.bounds(levels, strength).array
+    flowed = 0
+    for t, k, high, low in product(range(1, 6), range(2, 9), range(2, 7), range(2, 7)):
+        if t <= k and low <= high:
+            problem = Problem.of([high] + [low] * (k - 1), t)
+            array = descended(source, problem)
+            assert (array is not None) == problem.relaxes(source.problem)
+            if array is not None:
+                flowed += 1
+                assert array.problem == problem and gaps(array).missing == 0
+    assert flowed > 10
+
+
+def test_the_smallest_array_that_follows_is_chosen():
+    found = Findings()
+    for levels, strength in (("4^6", 3), ("5^6", 2)):
+        array = exactca.bounds(levels, strength).array
+        found.arrays[array.problem] = array
+    derived, fused = (found.array_for(Problem.of([4] * k, 2)) for k in (5, 6))
+    assert (len(derived), derived.origin) == (16, "derivation from CA(64;3,6,4)")
+    assert (len(fused), fused.origin) == (23, "fusion of CA(25;2,6,5)")
+    assert found.array_for(Problem.of([4] * 7, 2)) is None
+
+
+def test_a_rerun_goes_on_from_the_finished_cases(tmp_path):
+    def stop(progress):
+        if progress.done:
+            raise KeyboardInterrupt
+
+    def batches():
+        with closing(sqlite3.connect(store)) as db:
+            return db.execute("SELECT job, first FROM batches").fetchall()
+
+    store = tmp_path / "store"
+    with pytest.raises(Interrupted) as stopped:
+        exactca.table(["3^8"], checkpoint=store, jobs=1, progress=stop)
+    assert stopped.value.result.cells[0].result.status == "bounded"
+    before = batches()
+    resumed = exactca.table(["3^8"], checkpoint=store, jobs=1)
+    assert spans(resumed) == [(13, 13)]
+    assert before and set(before) < set(batches())
+    again = exactca.table(["3^8"], checkpoint=store, time_limit=1e-9)
+    assert spans(again) == [(13, 13)] and again.cells[0].result.provenance.cases == 0
+    with closing(sqlite3.connect(store)) as db, db:
+        db.execute("DELETE FROM bounds")  # as if the run had been killed after its last case
+    (rebuilt,) = exactca.table(["3^8"], checkpoint=store, jobs=1).cells
+    assert rebuilt.result.lower == 13
+    assert rebuilt.result.provenance.cases < resumed.cells[0].result.provenance.cases
+
+
+def test_a_checkpoint_of_version_1_opens(tmp_path):
+    store = shutil.copy(FIXTURE, tmp_path)
+    table = exactca.table(v=3, k="5..7", checkpoint=store, time_limit=1e-9, certificates=tmp_path)
+    assert spans(table) == [(11, 11), (12, 12), (12, 12)]
+    assert [exactca.check(cell.certificate).lower for cell in table.cells] == [11, 12, 12]
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ("UPDATE format SET version = 2", "upgrade exactca"),
+        ("UPDATE bounds SET certificate = substr(certificate, 1, 60)", "damaged"),
+        ("UPDATE cells SET certificate = substr(certificate, 1, 60)", "damaged"),
+        ("UPDATE problem SET statement = '3^5 at strength 2'", "not of a table"),
+    ],
+)
+def test_a_bad_checkpoint_is_refused(tmp_path, change, message):
+    store = shutil.copy(FIXTURE, tmp_path)
+    with closing(sqlite3.connect(store)) as db, db:
+        db.execute(change)
+    with pytest.raises(InputError, match=message):
+        exactca.table(["3^5"], checkpoint=store)
+
+
+def test_false_published_figures_change_nothing_and_are_reported(tmp_path):
+    (tmp_path / "r.csv").write_text("t,k,v,lower,upper\n2,5,3,10,10\n2,6,3,13,13\n2,7,3,11,14\n")
+    table = exactca.table(v=3, k=range(5, 8), reference=tmp_path / "r.csv", jobs=1)
+    assert spans(table) == [(11, 11), (12, 12), (12, 12)]
+    assert [(cell.lower_standing, cell.upper_standing) for cell in table.cells] == [
+        ("conflicts", "trails"),
+        ("trails", "conflicts"),
+        ("beats", "beats"),
+    ]
+    low, high = table.conflicts
+    assert "CAN(2,5,3) <= 10 (r.csv); rechecked: the checker accepts a new proof" in low
+    assert "CAN(2,6,3) >= 13 (r.csv); rechecked: our array covers" in high
+
+
+def test_a_cell_past_the_limits_keeps_its_lower_bound():
+    table = exactca.table(["2^4", "5^500"], t=4)
+    assert spans(table)[0] == (16, 16) and spans(table)[1][1] is None
+    assert table.cells[1].result.lower >= 625 and "5^500: " in table.remarks[0]
+
+
+@pytest.mark.parametrize(
+    "given, message",
+    [
+        ({}, "give both k and v"),
+        ({"k": 4}, "give both k and v"),
+        ({"k": "4-9", "v": 2}, "write 4, 4..12"),
+        ({"k": "9..4", "v": 2}, "count upwards"),
+        ({"k": 3, "v": 2, "t": 4}, "every k is below"),
+        ({"k": "2..9999", "v": 2}, "split the table"),
+        ({"k": 4, "v": 2, "time_limit": -1}, "time limit"),
+        ({"k": 4, "v": 2, "engine": "magic"}, "no engine"),
+        ({"k": 4, "v": 2, "certificates": __file__}, "cannot make the folder"),
+    ],
+)
+def test_bad_input(given, message):
+    with pytest.raises(InputError, match=message):
+        exactca.table(**given)
+
+
+def test_the_command_prints_the_promised_fields(tmp_path):
+    found = commands.fields("table", "-t", "2..3", "-v", 2, "-k", "2..4", "-o", tmp_path / "t.json")
+    names = ("t", "k", "v", "lower", "upper", "evidence")
+    assert [tuple(cell[name] for name in names) for cell in found["cells"]] == [
+        (t, k, 2, rows, rows, "searched")
+        for t, k, rows in [(2, 2, 4), (2, 3, 4), (2, 4, 5), (3, 3, 8), (3, 4, 8)]
+    ]
+    assert json.loads((tmp_path / "t.json").read_text()) == found
+
+
+def test_ctrl_c_prints_and_saves_the_table_so_far(tmp_path):
+    store, output = tmp_path / "store", tmp_path / "t.csv"
+    files = "--checkpoint", store, "--certificates", tmp_path, "-o", output
+    process = commands.start("table", "3^4", "4^12", "--time-limit", 0, "--jobs", 1, *files)
+    commands.wait_until(lambda: store.exists() and b"CA(" in store.read_bytes())  # a job's name
+    process.send_signal(signal.SIGINT)
+    printed, errors = process.communicate()
+    assert process.returncode == 130 and "Traceback" not in errors
+    assert "an orthogonal array" in printed and "bounded" in output.read_text()
+    assert exactca.check(tmp_path / "t2-k12-v4.cert").upper >= 21
