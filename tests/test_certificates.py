@@ -14,12 +14,13 @@ from proofs import RECIPES, made, packed, stored, verdict, with_last, with_step
 
 import exactca
 from exactca import Array, InputError, Problem, TooLarge
-from exactca.certificate.schema import KINDS, Certificate, kind_of
+from exactca.certificate.schema import Certificate, kind_of
 from exactca.certificate.spool import Spool
 from exactca.certificate.steps import Bound, Exhaustion, Extension, Gluing, Product, Step, in_order
 from exactca.engines.backtrack.gluing import slices_of
 
 STORED = Path(__file__).parent / "certificates" / "v1"
+KINDS = sorted(path.stem for path in STORED.glob("*.cert"))
 BOUND_KINDS = [kind for kind in KINDS if kind != "extension"]
 
 
@@ -191,7 +192,7 @@ def test_malformed_records(content, cause, tmp_path):
 @pytest.mark.parametrize(
     ("content", "error", "cause"),
     [
-        (packed(HEAD, version=2), InputError, "version 2.*upgrade"),
+        (packed(HEAD, version=3), InputError, "version 3.*upgrade"),
         (b"c1,c2\n0,1\n", InputError, "not a certificate"),
         (b"", InputError, "not a certificate"),
         (packed(HEAD, {**WEIGHTS, "weights": [10**12]}), TooLarge, "limit"),

@@ -61,10 +61,10 @@ def _array(problem: Problem, rows: int) -> Iterator[Clause]:
                 yield from ([-witness, row[c][s]] for c, s in zip(chosen, symbols, strict=True))
 
     for upper, lower in pairwise(matrix):
-        yield from _in_order(upper, lower, fresh)
+        yield from in_order(upper, lower, fresh)
     for column in range(last, problem.width - 1):
         if levels[column] == levels[column + 1]:
-            yield from _in_order(columns[column], columns[column + 1], fresh)
+            yield from in_order(columns[column], columns[column + 1], fresh)
     for cells in columns:
         for place, cell in enumerate(cells):
             for symbol in range(1, len(cell)):
@@ -75,7 +75,7 @@ def _array(problem: Problem, rows: int) -> Iterator[Clause]:
         rows //= levels[depth]
 
 
-def _in_order(first: Sequence[Cell], second: Sequence[Cell], fresh: Fresh) -> Iterator[Clause]:
+def in_order(first: Sequence[Cell], second: Sequence[Cell], fresh: Fresh) -> Iterator[Clause]:
     """`first` is lexicographically no greater than `second`."""
     equal_before = TRUE
     for a, b in zip(first, second, strict=True):

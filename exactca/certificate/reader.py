@@ -5,23 +5,38 @@ import json
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactca.certificate.schema import CELLS, KINDS, MAGIC, VERSION, Cites, Field, Table
+from exactca.certificate.schema import (
+    CELLS,
+    INDICES,
+    KINDS,
+    MAGIC,
+    MODEL,
+    VERSION,
+    Cites,
+    Field,
+    Lists,
+    Table,
+)
+from exactca.certificate.shares import Facts, Share
 from exactca.certificate.spool import Spool
+from exactca.certificate.statement import stated_problem
 from exactca.certificate.steps import Blob, Step
 from exactca.model.array import Array
 from exactca.model.errors import InputError, InvalidProof, TooLarge
-from exactca.model.problem import Column, Problem
+from exactca.model.problem import Problem
 
 MAX_LINE = 1 << 24
 MAX_MEMORY = 1_500_000_000  # bytes of tables and records; an LRAT proof is never held
 _CHUNK = 1 << 20
 _BYTES_PER_COLUMN, _BYTES_PER_STEP = 300, 15_000  # the second also caps the number of steps
+_BYTES_PER_ITEM = 100
 
 T = TypeVar("T")
 
@@ -37,7 +52,10 @@ class Reader:
         self._require_version()
         with blamed("the head"):
             head = self._record()
-            self.problem = _named(self._problem(head), head.get("names"))
+            levels = self._levels(head)
+            model = {n: self._field(head, n, f) for n, f in MODEL.items() if head.get("model")}
+            strength = _typed(head, "strength", int)
+            self.problem = stated_problem(levels, strength, head.get("names"), model)
             self._count = _typed(head, "steps", int)
             self.array = None
             if head.get("array") is not None:
@@ -67,10 +85,10 @@ class Reader:
         version = line.removeprefix(MAGIC).strip()
         if not line.startswith(MAGIC) or not version.isdigit():
             raise InputError(f"{self._name} is not a certificate of exactca")
-        if int(version) != VERSION:
+        if not 1 <= int(version) <= VERSION:
             raise InputError(
                 f"{self._name} has format version {int(version)}, and this release reads "
-                f"version {VERSION}; upgrade exactca"
+                f"up to version {VERSION}; upgrade exactca"
             )
 
     def _step(self, record: dict[str, Any]) -> Step:
@@ -79,11 +97,17 @@ class Reader:
         kind, fields = KINDS[record["kind"]]
         self._charge(_BYTES_PER_STEP)
         values = {name: self._field(record, name, field) for name, field in fields.items()}
-        return kind(self._problem(record), _typed(record, "rows", int), **values)
+        problem = self.problem.normal if issubclass(kind, Facts | Share) else self._problem(record)
+        return kind(problem, _typed(record, "rows", int), **values)
 
     def _field(self, record: dict[str, Any], name: str, field: Field) -> object:
         if isinstance(field, Table):
             return self._table(record, name, field)
+        if isinstance(field, Lists):
+            lists = self._lists(_typed(record, name, int), name)
+            if field.single and len(lists) != 1:
+                raise InvalidProof(f"{name} is not one list")
+            return lists[0] if field.single else lists
         if isinstance(field, Cites):
             if field.many:
                 return tuple(self._cited(item, field) for item in _typed(record, name, list))
@@ -101,15 +125,24 @@ class Reader:
             raise InvalidProof(f"it cites step {number}, which is of the wrong kind")
         return self._steps[number - 1]
 
-    def _problem(self, record: dict[str, Any]) -> Problem:
+    def _levels(self, record: dict[str, Any]) -> list[int]:
         levels = _typed(record, "levels", list)
         if not all(type(level) is int for level in levels):
             raise InvalidProof("its levels are not whole numbers")
         self._charge(len(levels) * _BYTES_PER_COLUMN)
-        try:
-            return Problem.of(levels, _typed(record, "strength", int))
-        except InputError as error:
-            raise InvalidProof(str(error)) from error
+        return levels
+
+    def _problem(self, record: dict[str, Any]) -> Problem:
+        return stated_problem(self._levels(record), _typed(record, "strength", int), None, {})
+
+    def _lists(self, count: int, name: str) -> tuple[tuple[int, ...], ...]:
+        self._charge(max(count, 0) * _BYTES_PER_ITEM)
+        lengths = self._table({name: [count]}, name, INDICES).tolist()
+        if min(lengths, default=0) < 0:
+            raise InvalidProof(f"{name} has no proper shape")
+        self._charge(sum(lengths) * _BYTES_PER_ITEM)
+        items = self._table({name: [sum(lengths)]}, name, INDICES).tolist()
+        return tuple(tuple(items[a:b]) for a, b in pairwise(accumulate(lengths, initial=0)))
 
     def _table(self, record: dict[str, Any], name: str, table: Table) -> NDArray[Any]:
         shape = _typed(record, name, list)
@@ -179,17 +212,3 @@ def _typed(record: dict[str, Any], name: str, kind: type[T]) -> T:
     if type(value) is not kind:
         raise InvalidProof(f"its field {name} is missing, or is not of type {kind.__name__}")
     return value
-
-
-def _named(problem: Problem, names: Any) -> Problem:
-    if names is None:
-        return problem
-    try:
-        columns = tuple(Column(name, tuple(values)) for name, values in names)
-        named = Problem(columns, problem.strength)
-        plain = all(type(x) in (str, int) for c in columns for x in (c.name, *c.values))
-    except (TypeError, ValueError) as error:
-        raise InvalidProof("its names are malformed") from error
-    if not plain or named.levels != problem.levels:
-        raise InvalidProof("its names do not match its levels")
-    return named

@@ -1,15 +1,19 @@
-"""What a certificate holds, and the fields of each kind of record. Version 1 is frozen."""
+"""What a certificate holds, and the fields of each kind of record. Released versions are frozen.
+
+Version 2 adds problems that are not plain, and their steps; version 1 is a part of it.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from exactca.certificate import steps
+from exactca.certificate import shares, steps
+from exactca.certificate.shares import Facts, Share
 from exactca.certificate.steps import Blob, Bound, Extension, Step
 from exactca.model.array import Array
 from exactca.model.problem import Problem
 
 MAGIC = b"exactca certificate "
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -19,6 +23,7 @@ class Certificate:
     problem: Problem
     array: Array | None = None
     conclusion: Bound | Extension | None = None
+    facts: Facts | None = None  # the first step, if the problem is not plain
 
 
 class Table(NamedTuple):
@@ -26,6 +31,12 @@ class Table(NamedTuple):
 
     dtype: str
     dimensions: int
+
+
+class Lists(NamedTuple):
+    """A field of tuples of integers: their lengths and then their items, each as a `Table`."""
+
+    single: bool = False  # the field is one tuple
 
 
 class Cites(NamedTuple):
@@ -36,9 +47,11 @@ class Cites(NamedTuple):
     optional: bool = False
 
 
-Field = type[int] | type[str] | type[Blob] | Table | Cites
+Field = type[int] | type[str] | type[Blob] | Table | Lists | Cites
 
-_INDICES, _PERMUTATIONS = Table("<i4", 1), Table("u1", 2)
+INDICES, _PERMUTATIONS = Table("<i4", 1), Table("u1", 2)
+_ONE, _MANY = Lists(single=True), Lists()
+_SHARE: dict[str, Field] = {"context": _ONE, "given": _MANY}
 CELLS = Table("<i2", 2)
 
 KINDS: dict[str, tuple[type[Step], dict[str, Field]]] = {
@@ -56,10 +69,10 @@ KINDS: dict[str, tuple[type[Step], dict[str, Field]]] = {
             "demands": Cites(Bound, many=True),
             "spread": int,
             "classes": Table("<i8", 2),
-            "parents": _INDICES,
-            "targets": _INDICES,
+            "parents": INDICES,
+            "targets": INDICES,
             "orders": _PERMUTATIONS,
-            "owners": _INDICES,
+            "owners": INDICES,
             "symmetries": _PERMUTATIONS,
         },
     ),
@@ -69,12 +82,26 @@ KINDS: dict[str, tuple[type[Step], dict[str, Field]]] = {
         {
             "premise": Cites(Bound),
             "slices": Cites(Extension, many=True),
-            "owners": _INDICES,
+            "owners": INDICES,
             "symmetries": _PERMUTATIONS,
         },
     ),
     "filling": (steps.Filling, {}),
+    "facts": (Facts, {"witnesses": CELLS, "impossible": _MANY, "proof": Blob}),
+    "exclusion": (shares.Exclusion, {**_SHARE, "tuples": _MANY}),
+    "core": (
+        shares.Core,
+        {**_SHARE, "tuples": _MANY, "pinned": int, "clauses": _ONE, "proof": Blob},
+    ),
+    "projection": (
+        shares.Projection,
+        {**_SHARE, "joined": _ONE, "points": _ONE, "premise": Cites(Bound)},
+    ),
+    "sum": (shares.Sum, {**_SHARE, "parts": Cites(Share, many=True)}),
 }
+
+# What the head adds for a problem that is not plain. A group is its strength, then its columns.
+MODEL: dict[str, Field] = dict.fromkeys(("negative", "groups", "gates", "clauses", "seeds"), _MANY)
 
 
 def kind_of(step: Step) -> str:

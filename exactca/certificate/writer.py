@@ -2,18 +2,23 @@
 
 import gzip
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from exactca.certificate.schema import (
     CELLS,
+    INDICES,
     KINDS,
     MAGIC,
+    MODEL,
     VERSION,
     Certificate,
     Cites,
+    Field,
+    Lists,
     Table,
     kind_of,
 )
@@ -27,41 +32,64 @@ def write_certificate(certificate: Certificate, file: BinaryIO) -> None:
 
 
 def _pieces(certificate: Certificate) -> Iterator[bytes]:
-    problem, array, conclusion = certificate.problem, certificate.array, certificate.conclusion
-    steps = [] if conclusion is None else in_order(conclusion)
-    named = problem != Problem.of(problem.levels, problem.strength)
-    yield b"%s%d\n" % (MAGIC, VERSION)
-    yield _line(
-        problem,
-        names=[[c.name, list(c.values)] for c in problem.columns] if named else None,
-        array=None if array is None else array.cells.shape,
-        steps=len(steps),
-    )
+    problem, array = certificate.problem, certificate.array
+    steps = in_order(*(step for step in (certificate.facts, certificate.conclusion) if step))
+    names = [[column.name, list(column.values)] for column in problem.columns]
+    is_named = problem.columns != Problem.of(problem.levels, 1).columns
+    head = {
+        "names": names if is_named else None,
+        "steps": len(steps),
+        "model": not problem.is_plain,
+        **_levels(problem),
+    }
+    fields, values = ({}, {}) if problem.is_plain else (MODEL, _model(problem))
     if array is not None:
-        yield array.cells.astype(CELLS.dtype).tobytes()
+        fields, values = {**fields, "array": CELLS}, {**values, "array": array.cells}
+    yield b"%s%d\n" % (MAGIC, VERSION)
+    yield from _record(head, fields, values, {})
     numbers = {step: number for number, step in enumerate(steps, 1)}
     for step in steps:
-        yield from _record(step, numbers)
+        record = {"kind": kind_of(step), "rows": step.rows}
+        record |= _levels(step.problem) if step.problem.is_plain else {}
+        yield from _record(record, KINDS[kind_of(step)][1], vars(step), numbers)
 
 
-def _record(step: Step, numbers: dict[Step, int]) -> Iterator[bytes]:
-    fields = KINDS[kind_of(step)][1]
-    record: dict[str, Any] = {"kind": kind_of(step), "rows": step.rows}
+def _levels(problem: Problem) -> dict[str, Any]:
+    return {"levels": problem.levels, "strength": problem.strength}
+
+
+def _model(problem: Problem) -> dict[str, Any]:
+    return {
+        "negative": [column.negative for column in problem.columns],
+        "groups": [(group.strength, *group.columns) for group in problem.groups],
+        "gates": problem.logic.gates,
+        "clauses": problem.logic.clauses,
+        "seeds": [seed.points for seed in problem.seeds],
+    }
+
+
+def _record(
+    record: dict[str, Any],
+    fields: Mapping[str, Field],
+    values: Mapping[str, Any],
+    numbers: dict[Step, int],
+) -> Iterator[bytes]:
+    raw: list[Iterable[bytes]] = []
     for name, field in fields.items():
-        value = getattr(step, name)
+        value = values[name]
         if isinstance(field, Cites):
             value = [numbers[cited] for cited in value] if field.many else numbers.get(value)
-        record[name] = value.shape if isinstance(field, Table) else value
-        if field is Blob:
-            record[name] = value.size
-    yield _line(step.problem, **record)
-    for name, field in fields.items():
-        if isinstance(field, Table):
-            yield np.asarray(getattr(step, name), field.dtype).tobytes()
+        elif isinstance(field, Table):
+            raw.append([np.asarray(value, field.dtype).tobytes()])
+            value = value.shape
+        elif isinstance(field, Lists):
+            lists = [value] if field.single else value
+            parts = [len(each) for each in lists], [item for each in lists for item in each]
+            raw.append([np.array(part, INDICES.dtype).tobytes() for part in parts])
+            value = len(lists)
         elif field is Blob:
-            yield from getattr(step, name).chunks()
-
-
-def _line(problem: Problem, **fields: object) -> bytes:
-    record = {**fields, "levels": problem.levels, "strength": problem.strength}
-    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+            raw.append(value.chunks())
+            value = value.size
+        record[name] = value
+    yield json.dumps(record, separators=(",", ":")).encode() + b"\n"
+    yield from chain(*raw)

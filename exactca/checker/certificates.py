@@ -7,7 +7,8 @@ from typing import Any
 from exactca.certificate import steps
 from exactca.certificate.reader import Reader, blamed
 from exactca.certificate.schema import kind_of
-from exactca.certificate.steps import Bound, Extension, Step
+from exactca.certificate.shares import Facts, Share
+from exactca.certificate.steps import Bound, Extension, Step, premises
 from exactca.checker import bounds, extensions
 from exactca.checker.arrays import gaps
 from exactca.checker.bounds import require
@@ -15,8 +16,11 @@ from exactca.checker.cases import Effort
 from exactca.checker.filling import check_filling
 from exactca.checker.gluing import check_gluing
 from exactca.checker.lrat import check_refutation
+from exactca.checker.rows import illegal_rows
+from exactca.checker.shares import Known
 from exactca.checker.weights import check_weights
 from exactca.model.array import Array
+from exactca.model.errors import InvalidProof
 from exactca.model.problem import Problem
 
 _RULES: dict[type[Step], Callable[[Any, Effort], None]] = {
@@ -52,30 +56,48 @@ class Proved:
 
 def check_certificate(reader: Reader, effort: Effort) -> Proved:
     """Raises InvalidProof, naming the step, unless everything in the certificate holds."""
-    proved = Proved(reader.problem, reader.array)
-    if reader.array is not None:
-        with blamed("the array"):
-            _check_array(reader.array, effort)
+    proved, normal = Proved(reader.problem, reader.array), reader.problem.normal
+    known = None if normal.is_plain else Known(normal, effort.clock)
     for number, step in enumerate(reader.steps(), 1):
         effort.clock.tick()
         with blamed(f"step {number} ({kind_of(step)})"):
-            require(step.problem == step.problem.normal, "its problem is not in normal form")
-            require(0 <= step.rows < 1 << 320, "its number of rows is out of range")
-            _RULES[type(step)](step, effort)
+            _check_step(step, known, effort)
         proved.steps.append(step)
-    require(proved.steps or proved.array is not None, "it has neither an array nor a step")
-    if proved.steps:
-        last = proved.steps[-1]
+    if reader.array is not None:
+        with blamed("the array"):
+            _check_array(reader.array, known, effort)
+    last = proved.steps[-1] if proved.steps and not isinstance(proved.steps[-1], Facts) else None
+    require(last is not None or proved.array is not None, "it has neither an array nor a step")
+    if last is not None:
         with blamed(f"step {len(proved.steps)} ({kind_of(last)})"):
-            require(last.problem == reader.problem.normal, "it is not about the stated problem")
+            require(last.problem == normal, "it is not about the stated problem")
+            require(not getattr(last, "context", ()), "it bounds only some of the rows")
             if isinstance(last, Extension):
                 extensions.require_whole_list(last)
                 extensions.require_covering(last, effort)
     return proved
 
 
-def _check_array(array: Array, effort: Effort) -> None:
+def _check_step(step: Step, known: Known | None, effort: Effort) -> None:
+    require(0 <= step.rows < 1 << 320, "its number of rows is out of range")
+    if not isinstance(step, Facts | Share):
+        require(step.problem == step.problem.normal, "its problem is not in normal form")
+        cited = premises(step)
+        require(all(each.problem.is_plain for each in cited), "it cites a step of the wrong kind")
+        _RULES[type(step)](step, effort)
+    elif known is None:
+        raise InvalidProof("its problem is plain")
+    elif isinstance(step, Facts):
+        known.check_facts(step)
+    else:
+        known.check_share(step)
+
+
+def _check_array(array: Array, known: Known | None, effort: Effort) -> None:
     legal = (array.cells >= 0) & (array.cells < array.problem.levels)
     require(legal.all(), "it holds a symbol that its column does not have")
+    if known is not None:
+        array = array.to_normal(known.problem)
+        require(not illegal_rows(array), "a row breaks a constraint")
     missing = gaps(array, clock=effort.clock).missing
     require(missing == 0, f"it misses {missing:,} tuples")

@@ -1,28 +1,44 @@
 """A refutation as the DIMACS and text LRAT files that outside checkers read."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from exactca.certificate import encoding
-from exactca.certificate.steps import Blob, Refutation
+from exactca.certificate.shares import Core, Facts
+from exactca.certificate.steps import Blob, Refutation, Step
 from exactca.checker.lrat import ADD, checkable_proof, whole_lines
+from exactca.checker.shares import formula_of
 from exactca.runtime.clock import Clock
 from exactca.runtime.files import atomic_write
 
 
-def export_refutation(step: Refutation, folder: Path, stem: str) -> None:
-    """Writes `stem.cnf` and `stem.lrat` in `folder`. It reads the proof once, unchecked."""
-    proof = checkable_proof(step)
+def export_refutation(step: Step, folder: Path, stem: str) -> bool:
+    """Writes `stem.cnf` and `stem.lrat` in `folder`, if the step has a proof. It is not checked."""
+    name = step.problem.array_name(step.rows)
+    if isinstance(step, Refutation):
+        clauses = partial(encoding.clauses, step.problem, step.rows)
+        title = f"{name}, exactca proof encoding {step.encoding}"
+        write_pair(clauses, checkable_proof(step), title, folder, stem)
+    elif isinstance(step, Facts | Core) and step.proof is not None and step.proof.size:
+        title = f"a core of {name}" if isinstance(step, Core) else "a row with an impossible tuple"
+        write_pair(formula_of(step).clauses, step.proof, title, folder, stem)
+    else:
+        return False
+    return True
+
+
+def write_pair(
+    clauses: Callable[[], Iterable[list[int]]], proof: Blob, title: str, folder: Path, stem: str
+) -> None:
     variables = count = 0
-    for clause in encoding.clauses(step.problem, step.rows):
+    for clause in clauses():
         variables, count = max(variables, *map(abs, clause)), count + 1
     with atomic_write(folder / f"{stem}.cnf") as file:
-        name = step.problem.array_name(step.rows)
-        file.write(f"c {name}, exactca proof encoding {step.encoding}\n".encode())
-        file.write(f"p cnf {variables} {count}\n".encode())
-        file.writelines(_line([*clause, 0]) for clause in encoding.clauses(step.problem, step.rows))
+        file.write(f"c {title}\np cnf {variables} {count}\n".encode())
+        file.writelines(_line([*clause, 0]) for clause in clauses())
     with atomic_write(folder / f"{stem}.lrat") as file:
         file.writelines(_text_lines(proof, count))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import accumulate, chain, combinations, groupby
+from itertools import accumulate, chain, combinations, groupby, pairwise
 from math import comb, prod
 from operator import index
 
@@ -172,6 +172,12 @@ class Problem:
         """The column of each point."""
         return tuple(column for column, level in enumerate(self.levels) for _ in range(level))
 
+    def is_partial(self, points: Sequence[int]) -> bool:
+        """Are these points of rising columns?"""
+        if not all(0 <= point < self.first[-1] for point in points):
+            return False
+        return all(self.column_of[a] < self.column_of[b] for a, b in pairwise(points))
+
     def described(self, points: Iterable[int]) -> dict[str, Value]:
         """A partial row as column name -> value."""
         cells = ((self.column_of[point], point) for point in points)
@@ -287,7 +293,9 @@ class Problem:
     def relaxes(self, other: "Problem") -> bool:
         """Can every array of `other` be cut down to one of this problem? Both are normal."""
         return (
-            self.strength <= other.strength
+            self.is_plain
+            and other.is_plain
+            and self.strength <= other.strength
             and self.width <= other.width
             and all(mine <= theirs for mine, theirs in zip(self.levels, other.levels, strict=False))
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from exactca.certificate.reader import Reader
 from exactca.certificate.schema import kind_of
-from exactca.certificate.steps import Refutation, Theorem
+from exactca.certificate.steps import Theorem
 from exactca.checker.cases import Effort
 from exactca.checker.certificates import Proved, check_certificate
 from exactca.checker.export import export_refutation
@@ -71,8 +71,7 @@ def check(
         try:
             with opened(certificate, keep=folder is not None) as reader:
                 if wanted is not None and wanted.normal != reader.problem.normal:
-                    stated = reader.problem.number_name
-                    raise InvalidProof(f"it is about {stated}, not {wanted.number_name}")
+                    raise InvalidProof(_difference(reader.problem, wanted))
                 return _verdict(check_certificate(reader, effort), folder)
         except InvalidProof as refusal:
             return Verdict(False, str(refusal))
@@ -89,6 +88,12 @@ def opened(path: FilePath, keep: bool = False) -> Iterator[Reader]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
+def _difference(stated: Problem, wanted: Problem) -> str:
+    if stated.number_name != wanted.number_name:
+        return f"it is about {stated.number_name}, not {wanted.number_name}"
+    return "it has the model's levels, but other constraints, groups, seeds or negative values"
+
+
 def _made(folder: Path) -> Path:
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -100,10 +105,8 @@ def _made(folder: Path) -> Path:
 def _verdict(proved: Proved, folder: Path | None) -> Verdict:
     listed = []
     for number, step in enumerate(proved.steps, 1):
-        stem = None
-        if folder is not None and isinstance(step, Refutation):
-            stem = f"step-{number}"
-            export_refutation(step, folder, stem)
+        is_exported = folder is not None and export_refutation(step, folder, f"step-{number}")
+        stem = f"step-{number}" if is_exported else None
         words = reasons.statement(step), reasons.argument(step)
         listed.append(CheckedStep(number, kind_of(step), *words, stem))
     return Verdict(

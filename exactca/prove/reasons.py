@@ -1,11 +1,17 @@
 """The steps of a proof in words."""
 
-from exactca.certificate import steps
+from exactca.certificate import shares, steps
 from exactca.certificate.steps import Bound, Extension, Step
 
 
 def statement(step: Step) -> str:
     problem = step.problem
+    if isinstance(step, shares.Facts):
+        legal, impossible = _count(len(step.witnesses), "row"), len(step.impossible)
+        return f"{legal} legal, and {_count(impossible, 'tuple')} impossible"
+    if isinstance(step, shares.Share) and step.context:
+        cells = ", ".join(f"{c}={s}" for c, s in problem.described(step.context).items())
+        return f"at least {_count(step.lower, 'row')} with {cells}"
     if isinstance(step, Bound):
         return f"{problem.number_name} >= {step.lower}"
     assert isinstance(step, Extension)
@@ -24,7 +30,7 @@ def reason(step: Bound) -> str:
     if columns:
         needs = f"{statement(step)} rows ({reason(step)})"
         return f"each of the {tuples} tuples of {columns} columns needs {needs}"
-    if isinstance(step, steps.Derivation | steps.Relaxation):
+    if isinstance(step, steps.Derivation | steps.Relaxation | shares.Projection):
         return f"{argument(step)} ({reason(step.premise)})"
     return argument(step)
 
@@ -57,6 +63,27 @@ def argument(step: Step) -> str:
             return f"no {name}: an exhaustive search, cell by cell"
         case steps.Extension():
             return f"{_count(len(step.orders), 'extension')} mapped onto them"
+        case steps.Searched():
+            return f"no array of {step.rows} rows: {step.method}"
+    return _share_argument(step)
+
+
+def _share_argument(step: Step) -> str:
+    match step:
+        case shares.Facts():
+            return "by the clauses" + (", and an LRAT proof" if step.impossible else "")
+        case shares.Exclusion():
+            return f"no legal row holds two of {_count(len(step.tuples), 'required tuple')}"
+        case shares.Core():
+            columns = {step.problem.column_of[point] for each in step.tuples for point in each}
+            core = f"{_count(len(step.tuples), 'required tuple')} on {len(columns)} columns"
+            return f"{step.rows} legal rows cannot hold a core of {core}, by SAT"
+        case shares.Projection():
+            kept = _count(step.premise.problem.width, "column")
+            return f"any array can be cut down to {kept}, and {statement(step.premise)}"
+        case shares.Sum():
+            needs = " + ".join(str(part.lower) for part in step.parts)
+            return f"{len(step.parts)} exclusive values need {needs} rows"
     raise TypeError(step)
 
 

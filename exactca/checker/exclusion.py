@@ -1,0 +1,49 @@
+"""Which partial rows exclude each other. A set of them is an integer, with bit i for the ith."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from exactca.model.logic import Partial
+from exactca.model.problem import Problem
+from exactca.runtime.clock import Clock
+
+
+class Exclusions:
+    def __init__(self, problem: Problem, partials: Sequence[Partial], clock: Clock) -> None:
+        self._problem, self._partials, self._clock = problem, partials, clock
+        self._holding: dict[int, int] = defaultdict(int)
+        for number, partial in enumerate(partials):
+            for point in partial:
+                self._holding[point] |= 1 << number
+
+    def sets(self, impossible: Iterable[Partial]) -> list[int]:
+        """For each partial row, those that differ in a column or make an impossible one with it."""
+        column_of, setting = self._problem.column_of, defaultdict[int, int](int)
+        for point, holders in self._holding.items():
+            setting[column_of[point]] |= holders
+        excluded = defaultdict[int, int](int)  # a set of partial rows -> what they all exclude
+        for point, holders in self._holding.items():
+            excluded[holders] |= setting[column_of[point]] & ~holders
+        for partial in impossible:
+            for some, others in self.splits(partial):
+                excluded[some] |= others
+        sets = [0] * len(self._partials)
+        for some, others in excluded.items():
+            self._clock.tick()
+            while some:
+                sets[number := some.bit_length() - 1] |= others
+                some ^= 1 << number
+        return sets
+
+    def splits(self, partial: Partial) -> Iterator[tuple[int, int]]:
+        """For each way to cut it in two, the holders of each part, if both have some."""
+        everyone = (1 << len(self._partials)) - 1
+        stack = [(0, everyone, everyone)]
+        while stack:
+            self._clock.tick()
+            done, some, others = stack.pop()
+            if some and others and done == len(partial):
+                yield some, others
+            elif some and others:
+                holders = self._holding.get(partial[done], 0)
+                stack += [(done + 1, some & holders, others), (done + 1, some, others & holders)]
