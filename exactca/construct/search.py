@@ -7,8 +7,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from random import Random
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,6 +24,9 @@ from exactca.model.array import Array
 from exactca.model.errors import OutOfTime, TooLarge
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Clock
+
+if TYPE_CHECKING:
+    from exactca.construct.coverage.tuples import Tuples
 
 MAX_CELLS = 100_000_000  # of a construction
 MAX_TUPLES = 200_000_000  # of any search
@@ -49,8 +54,9 @@ class ArraySearch:
         self._rng = Random(seed)
         self._goal = Goal(problem)
         self._lock = threading.Lock()
+        self._least = problem.block if problem.is_plain else 1
         # These two may start in the opening and go on after it.
-        self._greedy = greedy(problem)
+        self._greedy = greedy(problem) if problem.is_plain else self._general_greedy()
         self._family = _hash_family(self._goal, self._fork())
         self._opening: _Worker | None = None
         self._workers: list[_Worker] = []
@@ -64,22 +70,28 @@ class ArraySearch:
         """A first array, soon. Raises OutOfTime if the clock ends before there is any."""
         self._opening = self._opening or _Worker(self._first_arrays(self._recipe()))
         with suppress(OutOfTime):
-            self._work(self._opening, self._problem.block, clock)
+            self._work(self._opening, self._least, clock)
         if self.best is None:
             raise OutOfTime
         return self.best
 
     def shrink(self, floor: int, clock: Clock) -> None:
         """Lowers `best` to at most `floor` rows, or as far as it can before OutOfTime."""
-        self._search(max(floor, self._problem.block), sys.maxsize, clock)
+        self._search(max(floor, self._least), sys.maxsize, clock)
 
     def reach(self, rows: int, clock: Clock) -> Array:
         """An array of at most this many rows, or OutOfTime. Larger ones are not sought."""
         return self._search(rows, rows, clock)
 
+    def offer(self, array: Array) -> None:
+        """Takes a verified array from elsewhere, if it is smaller. The searches go on from it."""
+        with self._lock:
+            if self.best is None or len(array) < len(self.best):
+                self._goal.best = array
+
     def _search(self, enough: int, useful: int, clock: Clock) -> Array:
         best = self.begin(clock)
-        if len(best) > enough >= self._problem.block and _searchable(self._problem):
+        if len(best) > enough >= self._least and _searchable(self._problem):
             clock.tick()
             self._goal.useful = useful
             self._workers = self._workers or [self._worker(job) for job in range(self._jobs)]
@@ -93,7 +105,7 @@ class ArraySearch:
         """The best construction that fits in memory. Raises TooLarge if no method applies."""
         problem = self._problem
         require_verifiable(problem)
-        recipe = best_recipe(problem)
+        recipe = best_recipe(problem) if problem.is_plain else None
         if recipe and recipe.rows * problem.width <= MAX_CELLS:
             return recipe
         if self._start is None and not _searchable(problem):
@@ -110,6 +122,9 @@ class ArraySearch:
         problem = self._problem
         searching = _searchable(problem) and not (recipe and recipe.optimal)
         slow = math.comb(problem.width, problem.strength) * problem.block > QUICK_GREEDY
+        if not problem.is_plain:
+            yield from [self._start] if self._start else self._greedy
+            return
         if self._start is not None:
             yield self._start
         elif searching and slow and _suits_family(problem):
@@ -126,6 +141,10 @@ class ArraySearch:
 
     def _worker(self, job: int) -> _Worker:
         problem, goal = self._problem, self._goal
+        if not problem.is_plain:
+            from exactca.construct.coverage.descent import descent
+
+            return _Worker(descent(goal, self._tuples, self._fork()))
         methods = [self._greedy] if job == 0 else []
         if problem.tuple_count * (job + 1) <= MAX_LOCAL_TUPLES:
             methods.append(_local_search(goal, self._fork()))
@@ -136,6 +155,17 @@ class ArraySearch:
             delay = 3_000_000 + 100 * problem.tuple_count
             players.append(Player(_symmetric_search(goal, self._fork()), share=5, delay=delay))
         return _Worker(in_turns(goal, players))
+
+    @cached_property
+    def _tuples(self) -> "Tuples":
+        from exactca.construct.coverage.tuples import numbered
+
+        return numbered(self._problem)
+
+    def _general_greedy(self) -> Method:
+        from exactca.construct.coverage.greedy import greedy
+
+        yield from greedy(self._problem, self._tuples, self._fork())
 
     def _work_together(self, enough: int, clock: Clock) -> None:
         if self._jobs == 1:

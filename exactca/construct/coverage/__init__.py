@@ -1,0 +1,1 @@
+"""Generators for any problem in normal form, over one core: `tuples`, `legality` and `draft`."""
