@@ -41,7 +41,8 @@ def _as_json(result: "Verification") -> str:
         "valid": result.valid,
         "missing": result.missing,
         "examples": result.examples,
-        "required": result.problem.tuple_count,
+        "illegal": [{"row": row, "breaks": rules} for row, rules in result.illegal.items()],
+        "required": result.required,
         "strength": result.problem.strength,
         "levels": result.problem.levels,
         "lower": result.lower,
@@ -54,16 +55,22 @@ def _as_json(result: "Verification") -> str:
 
 def _as_text(result: "Verification") -> str:
     problem, rows = result.problem, len(result.array)
-    name, required = problem.array_name(rows), f"{problem.tuple_count:,} tuples"
+    name, required = problem.array_name(rows), f"{result.required:,} tuples"
     if result.valid:
         least = (
             "No array is smaller."
             if rows == result.lower
-            else f"Every array needs at least {result.lower:,} rows."
+            else f"Every array needs at least {result.lower:,} rows; "
+            f"this one has {rows - result.lower:,} more."
         )
         return f"valid: {name}, with all {required}\n{least}"
     lines = [f"invalid: not a {name}; it misses {result.missing:,} of {required}"]
+    if result.missing and problem.has_negative:
+        lines[0] += " (a row with a negative value covers no clean tuple)"
     lines += ["  " + ", ".join(f"{c}={v}" for c, v in gap.items()) for gap in result.examples]
     if result.missing > len(result.examples):
         lines.append(f"  and {result.missing - len(result.examples):,} more")
+    if result.illegal:
+        lines.append(f"illegal rows, which cover nothing: {len(result.illegal):,}")
+        lines += [f"  row {row} breaks {rules}" for row, rules in [*result.illegal.items()][:20]]
     return "\n".join(lines)

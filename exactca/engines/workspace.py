@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from exactca.certificate.shares import Share
 from exactca.certificate.steps import Bound, Extension
 from exactca.engines.cases.runner import Runner
 from exactca.lower.cheap import cheap_bound
@@ -20,15 +21,28 @@ class Workspace:
     lists: dict[tuple[Problem, int], Extension] = field(default_factory=dict)  # from lemmas
     classifiers: dict[tuple[Problem, int], "ColumnRoute"] = field(default_factory=dict)
     _bounds: dict[Problem, Bound] = field(default_factory=dict)
+    _direct: Bound | None = None
 
     def bound(self, problem: Problem) -> Bound:
+        if not problem.is_plain:
+            return self._model_bound(problem)
         if problem not in self._bounds:
             self._bounds[problem] = cheap_bound(problem, self.known)
         return self._bounds[problem]
 
     def learn(self, bound: Bound) -> None:
-        self.known.append(bound)
-        self._bounds.clear()
+        if not (isinstance(bound, Share) and bound.context):  # else it counts only some rows
+            self.known.append(bound)
+            self._bounds.clear()
+
+    def _model_bound(self, problem: Problem) -> Bound:
+        from exactca.lower.direct import Direct
+        from exactca.lower.requirements import Requirements
+
+        if self._direct is None or self._direct.problem is not problem:
+            self._direct = Direct(Requirements(problem), self.bound).best()
+        learnt = (step for step in self.known if step.problem == problem)
+        return max([self._direct, *learnt], key=lambda step: step.rows)
 
     def demands(self, problem: Problem) -> tuple[Bound, ...]:
         """For j from 1 to t - 1, a bound on the rows that hold any one tuple of j columns."""

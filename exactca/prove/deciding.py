@@ -24,6 +24,10 @@ def decide(
     run = Run(as_problem(problem, strength), options)
     if rows < 0:
         raise InputError(f"the number of rows is {rows}; give 0 or more")
+    if estimate and not run.problem.is_plain:
+        raise InputError(
+            "only a plain problem, with no constraints, seeds or groups, has estimates"
+        )
     if estimate and run.engine not in ("auto", "backtrack"):
         raise InputError(f"the engine {run.engine} cannot estimate its cost; leave out the engine")
 

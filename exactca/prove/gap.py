@@ -18,6 +18,7 @@ from exactca.runtime.clock import Clock, now
 
 if TYPE_CHECKING:
     from exactca.construct.search import ArraySearch
+    from exactca.prove.ascent import Ascent
 
 _HEAD_START = 0.15  # seconds in which most small questions are settled, with no local search
 _SAMPLE = 200  # cases that an estimate rests on, time allowing
@@ -29,6 +30,7 @@ class Gap:
         self._run = run
         self._questions: dict[int, Question] = {}
         self._local: ArraySearch | None = None
+        self._ascent: Ascent | None = None
         self._local_spent = self._exact_spent = self._proof_spent = 0.0
         self._claim: Claim | None = None
         self._estimate: float | None = None
@@ -46,9 +48,11 @@ class Gap:
         return self._local
 
     def improve(self, seconds: float) -> None:
-        """Builds an array, and gives local search a moment with it."""
-        self.begin(self._run.clock)
-        with self._run.clock.within(seconds) as clock:
+        """Builds an array within this time, and gives local search a fifth of it."""
+        with self._run.clock.within(seconds) as whole:
+            self.begin(whole)
+            left = whole.remaining
+        with self._run.clock.within(min(seconds / 5, left)) as clock:
             while self._run.best is not None and len(self._run.best) > self._run.bound.lower:
                 clock.tick()
                 self._local_turn(clock, None)
@@ -61,6 +65,9 @@ class Gap:
                 self._ask_optimiser(clock)
             while run.best is not None and (lower := run.bound.lower) < len(run.best):
                 self._tick(clock)
+                if self._ascends(("auto", "ilp", "cpsat")):
+                    self._model_turn(lower, len(run.best) - 1, clock, None)
+                    continue
                 question = self._choose(lower, len(run.best) - 1)
                 if self._local_is_due(question, clock, len(run.best) - lower > 1):
                     self._local_turn(clock, None)
@@ -71,11 +78,19 @@ class Gap:
         """With one engine named, that engine alone answers, unless the user's own files do."""
         run = self._run
         with self._searching() as clock:
-            is_general = run.engine == "auto" or rows < run.problem.block or run.space.known
+            is_plain = run.problem.is_plain
+            if not is_plain and run.certificate is not None:
+                self.begin(clock)  # its rows show which tuples are possible
+            is_small = rows < (run.problem.block if is_plain else 1)
+            is_general = run.engine == "auto" or is_small or run.space.known
             answered = is_general and run.bound.rows >= rows
             use_local = not sample_only
             while not answered and (run.best is None or len(run.best) > rows):
                 self._tick(clock)
+                if self._ascends(("auto",)):
+                    self._model_turn(rows, rows, clock, rows)
+                    answered = run.bound.rows >= rows
+                    continue
                 engine = "backtrack" if sample_only and run.engine == "auto" else run.engine
                 question = self._question(rows, engine)
                 if sample_only and self._is_sampled(question):
@@ -125,6 +140,8 @@ class Gap:
                 self._estimate = left + self._run.space.runner.seconds
             for question in self._questions.values():
                 question.close()
+            if self._ascent is not None:
+                self._ascent.close()
 
     def _tick(self, clock: Clock) -> None:
         clock.tick()
@@ -134,9 +151,24 @@ class Gap:
         ):
             raise OutOfTime
 
+    def _ascends(self, engines: tuple[str, ...]) -> bool:
+        """Is this a model whose lower bound no named engine is to raise, or could confirm?"""
+        run = self._run
+        return not run.problem.is_plain and (run.engine in engines or self._claim is not None)
+
+    def _model_turn(self, lowest: int, highest: int, clock: Clock, rows: int | None) -> None:
+        from exactca.prove.ascent import Ascent
+
+        self._ascent = self._ascent or Ascent(self._run)
+        if self._ascent.is_due(self._local_spent):
+            self._ascent.turn(lowest, highest, clock)
+            self._proof_spent = self._ascent.proof_seconds
+        else:
+            self._local_turn(clock, rows)
+
     def _question(self, rows: int, engine: str) -> Question:
         if rows not in self._questions:
-            self._questions[rows] = Question(self._run, rows, engine)
+            self._questions[rows] = Question(self._run, self._run.problem, rows, engine)
         return self._questions[rows]
 
     def _choose(self, lowest: int, highest: int) -> Question:
@@ -165,7 +197,9 @@ class Gap:
         local, run = self.begin(clock), self._run
         run.show("local search")
         started = now()
-        with clock.within(min(max(0.02, self._local_spent / 3), 2)) as limit, suppress(OutOfTime):
+        longest = 2 if self._ascent is None else 0.5  # a solver may be waiting for its next core
+        seconds = min(max(0.02, self._local_spent / 3), longest)
+        with clock.within(seconds) as limit, suppress(OutOfTime):
             if rows is None:
                 local.shrink(run.bound.lower, limit)
             else:

@@ -4,12 +4,13 @@ import math
 from contextlib import suppress
 from dataclasses import replace
 
-from exactca.certificate.steps import Bound
+from exactca.certificate.steps import Bound, Searched
 from exactca.engines.backtrack.search import BacktrackSearch
 from exactca.engines.protocol import Claim, Outcome, Search
 from exactca.engines.registry import search_class
 from exactca.model.array import Array
 from exactca.model.errors import OutOfTime, TooLarge
+from exactca.model.problem import Problem
 from exactca.prove.run import Run
 from exactca.runtime.clock import Clock, now
 
@@ -20,8 +21,8 @@ _SOLVER_START = 0.3  # seconds; a shorter turn would go to starting its process
 class Question:
     """Backtracking samples its own cost. A solver cannot, so its share follows from that cost."""
 
-    def __init__(self, run: Run, rows: int, engine: str) -> None:
-        self.rows, self._run = rows, run
+    def __init__(self, run: Run, problem: Problem, rows: int, engine: str) -> None:
+        self.rows, self._run, self._problem = rows, run, problem
         self.claim: Claim | None = None
         self._backtrack: BacktrackSearch | None = None
         self._solver: Search | None = None
@@ -30,9 +31,9 @@ class Question:
         if engine == "auto":
             self._use_auto()
         elif engine == "backtrack":
-            self._backtrack = BacktrackSearch(run.problem, rows, run.settings)
+            self._backtrack = BacktrackSearch(problem, rows, run.settings)
         else:
-            self._solver = search_class(engine)(run.problem, rows, run.settings)
+            self._solver = search_class(engine)(problem, rows, run.settings)
 
     @property
     def is_open(self) -> bool:
@@ -62,10 +63,13 @@ class Question:
         else:
             outcome = self._backtrack.turn(clock)
             self._backtrack_spent += now() - started
+        if isinstance(outcome, Searched) and self._run.settings.certify:
+            outcome = Claim(self._run.engine, outcome.lower)  # a core must show it again
         if isinstance(outcome, Claim):
-            self.claim = outcome
+            self.claim, self._backtrack = outcome, None
             self.close()
-            self._use_auto()
+            if self._problem.is_plain:
+                self._use_auto()
             return None
         return outcome
 
@@ -78,7 +82,7 @@ class Question:
         self._may_start_solver = True
         with suppress(TooLarge):
             settings = replace(self._run.settings, options={})
-            self._backtrack = BacktrackSearch(self._run.problem, self.rows, settings)
+            self._backtrack = BacktrackSearch(self._problem, self.rows, settings)
 
     def _solver_is_due(self, clock: Clock) -> bool:
         if self._solver is None and not self._may_start_solver:
@@ -95,9 +99,9 @@ class Question:
             self._may_start_solver = False
             with suppress(TooLarge):
                 settings = replace(self._run.settings, options={})
-                self._solver = search_class("sat")(self._run.problem, self.rows, settings)
+                self._solver = search_class("sat")(self._problem, self.rows, settings)
         if self._solver is not None:
-            self._run.show(f"{self._run.problem.array_name(self.rows)}, by a solver")
+            self._run.show(f"{self._problem.array_name(self.rows)}, by a solver")
             seconds = min(max(_SOLVER_START, self._solver_spent / 2), 5)
             with clock.within(seconds) as limit, suppress(OutOfTime):
                 return self._solver.decide(limit)

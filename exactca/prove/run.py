@@ -4,14 +4,14 @@ import io
 import math
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, TypeVar
 
 from exactca import __version__
 from exactca.certificate.reader import Reader
 from exactca.certificate.schema import Certificate
-from exactca.certificate.steps import Bound, Extension, Refutation, premises
+from exactca.certificate.steps import Bound, Extension, Searched, premises
 from exactca.certificate.writer import write_certificate
 from exactca.checker.arrays import gaps, verified
 from exactca.checker.cases import Effort
@@ -22,7 +22,7 @@ from exactca.engines.cases.workers import Cluster, Threads
 from exactca.engines.protocol import Settings
 from exactca.engines.registry import parse_engine, search_class
 from exactca.engines.workspace import Workspace
-from exactca.model.array import FREE, Array
+from exactca.model.array import Array
 from exactca.model.errors import (
     InputError,
     InvalidProof,
@@ -38,9 +38,12 @@ from exactca.runtime.cores import core_count
 from exactca.runtime.files import FilePath, atomic_write, require_distinct, require_writable
 
 if TYPE_CHECKING:
+    from exactca.certificate.shares import Facts
     from exactca.checker.certificates import Proved
 
 T = TypeVar("T")
+
+_GRACE = 1.5  # seconds
 
 
 class Options(TypedDict, total=False):
@@ -104,6 +107,10 @@ class Run:
 
     def _open(self, held: ExitStack) -> None:
         runner = self.space.runner
+        if self.problem.logic.clauses:
+            from exactca.legal.analysis import analysed
+
+            self.problem = analysed(self.problem, self.clock)
         if (address := self._options.get("scheduler")) is not None:
             runner.workers = Cluster(address)
         held.callback(runner.workers.close)
@@ -135,12 +142,15 @@ class Run:
         """Takes in what a search found."""
         if isinstance(outcome, Bound):
             self.space.learn(outcome)
-            lost = isinstance(outcome, Refutation) and outcome.proof is None
+            lost = isinstance(outcome, Searched) or getattr(outcome, "proof", True) is None
             if not premises(outcome) and not lost:  # else the checkpoint's jobs rebuild it
-                self._keep(f"rows {outcome.rows}", Certificate(outcome.problem, None, outcome))
+                about = outcome.problem if outcome.problem.is_plain else self.stated
+                self._keep(f"rows {outcome.rows}", Certificate(about, None, outcome))
         elif self.best is None or len(outcome) < len(self.best):
             self.best = outcome if is_verified else verified(outcome)
-            self._keep("array", Certificate(self.problem, outcome))
+            if self.space.runner.checkpoint is not None:
+                kept = outcome if self.problem.is_plain else outcome.restored(self.stated)
+                self._keep("array", Certificate(kept.problem, kept))
         if self.best is not None and len(self.best) < self.bound.lower:
             raise SelfCheckError(
                 f"{self.best.origin} gave {len(self.best)} rows, below the lower bound of "
@@ -156,13 +166,25 @@ class Run:
             return "searched"
         self.show("checking the certificate")
         try:
+            certificate = Certificate(self.stated, array, conclusion, self._facts(conclusion))
             with atomic_write(self.certificate) as file:
-                write_certificate(Certificate(self.stated, array, conclusion), file)
+                write_certificate(certificate, file)
                 file.flush()
                 return self._check(file.name)
         except InputError as error:
             self._unsaved = str(error)
             return "searched"
+
+    def _facts(self, conclusion: Bound | Extension) -> "Facts | None":
+        if self.problem.is_plain:
+            return None
+        from exactca.prove.facts import facts_for
+
+        with suppress(OutOfTime):  # a moment more, so that even Ctrl-C leaves a certificate
+            if self.best is not None:
+                clock = self.clock if self.clock.remaining > _GRACE else Clock(_GRACE)
+                return facts_for(self.best, conclusion, clock)
+        raise InputError(f"the run ended before {self.certificate} could be written")
 
     def _check(self, path: str) -> Evidence:
         try:
@@ -194,20 +216,25 @@ class Run:
             elif isinstance(step, Extension) and step.width == step.problem.width:
                 self.space.lists[step.problem, step.rows] = step
         if proved.array is not None and proved.problem.normal == self.problem:
-            self.learn(proved.array.to_normal())
+            self.learn(proved.array.to_normal(self.problem))
 
     def _start_from(self, start: Array | FilePath) -> None:
         from exactca.formats.arrays import read_array
+        from exactca.legal.suites import suite_of
 
         array = start if isinstance(start, Array) else read_array(start, self.stated)
         if array.problem.levels != self.stated.levels:
             raise InputError(f"the start array is for {array.problem.notation}, not this problem")
-        array = Array(self.stated, array.cells * (array.cells != FREE), "the start array")
-        if missing := gaps(array, clock=self.clock).missing:
+        suite = suite_of(
+            Array(self.stated, array.cells, "the start array"), self.problem, self.clock
+        )
+        for row, rules in suite.illegal.items():
+            raise InputError(f"row {row + 1} of the start array breaks {rules}")
+        if missing := gaps(suite.filled, clock=self.clock).missing:
             raise InputError(
                 f"the start array misses {missing:,} tuples; `exactca verify` lists them"
             )
-        self.learn(array.to_normal(), is_verified=True)
+        self.learn(suite.filled, is_verified=True)
 
     def _keep(self, name: str, certificate: Certificate) -> None:
         if (checkpoint := self.space.runner.checkpoint) is not None:
@@ -223,7 +250,8 @@ class Run:
                     if isinstance(step, Bound):
                         self.space.learn(step)
                 if reader.array is not None:
-                    self.best = verified(Array(self.problem, reader.array.cells, "an earlier run"))
+                    array = Array(reader.problem, reader.array.cells, "an earlier run")
+                    self.best = verified(array.to_normal(self.problem))
         except InvalidProof as error:
             raise InputError(f"{checkpoint.path} is damaged: {error}") from error
 

@@ -28,13 +28,13 @@ def solve(problem: ProblemLike, strength: Strength = None, **options: Unpack[Opt
 
 def bounds(problem: ProblemLike, strength: Strength = None, *, seed: int = 0) -> Result:
     """Both bounds at once, with no exact search. There is no array if none can be built at once."""
-    run = Run(as_problem(problem, strength), {"time_limit": _AT_ONCE, "seed": seed, "jobs": 1})
+    run = Run(as_problem(problem, strength), {"seed": seed, "jobs": 1})
 
     def work() -> Result:
         gap = Gap(run)
         with suppress(OutOfTime, TooLarge):
             require_verifiable(run.problem)
-            gap.improve(_AT_ONCE / 5)
+            gap.improve(_AT_ONCE)
         return _result(gap, run)
 
     return run.perform(work)

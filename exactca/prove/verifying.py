@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,14 +24,20 @@ GivenRows = Iterable[Sequence[Value | None] | Mapping[str, Value | None]]
 @dataclass(frozen=True)
 class Verification:
     array: Array
-    missing: int  # how many required tuples no row holds
+    missing: int  # how many required tuples and seeds no legal row holds
     examples: tuple[dict[str, Value], ...]  # the first of them, each as column name -> value
     lower: int  # no covering array of this problem has fewer rows
     remarks: tuple[str, ...]  # what the reader inferred or left out
+    illegal: Mapping[int, str] = field(default_factory=dict)  # row, from 1 -> the rules it breaks
+    possible: int | None = None  # tuples and seeds, unless the problem is plain
 
     @property
     def valid(self) -> bool:
-        return self.missing == 0
+        return self.missing == 0 and not self.illegal
+
+    @property
+    def required(self) -> int:
+        return self.problem.tuple_count if self.possible is None else self.possible
 
     @property
     def problem(self) -> Problem:
@@ -59,11 +65,40 @@ def verify(
     """
     clock = Clock.for_limit(time_limit)
     reading = _read(array, None if model is None else as_problem(model, strength), strength)
-    problem = reading.array.problem
-    found = interruptible(lambda: gaps(reading.array, EXAMPLES, clock), clock)
-    examples = tuple(map(problem.described, found.examples))
-    lower = cheap_bound(problem.normal).lower
-    return Verification(reading.array, found.missing, examples, lower, reading.remarks)
+    stated = reading.array.problem
+
+    def work() -> Verification:
+        if stated.is_plain:
+            found, lower = gaps(reading.array, EXAMPLES, clock), cheap_bound(stated.normal).lower
+            examples = tuple(map(stated.described, found.examples))
+            return Verification(reading.array, found.missing, examples, lower, reading.remarks)
+        return _under_constraints(reading, clock)
+
+    return interruptible(work, clock)
+
+
+def _under_constraints(reading: Reading, clock: Clock) -> Verification:
+    from exactca.legal.analysis import analysed
+    from exactca.legal.suites import suite_of
+    from exactca.lower.direct import Direct
+    from exactca.lower.requirements import Requirements
+
+    stated = reading.array.problem
+    problem = analysed(stated, clock)
+    suite = suite_of(reading.array, problem, clock)
+    found = gaps(suite.given, EXAMPLES, clock)
+    examples = tuple(map(stated.described, found.examples))
+    lower = Direct(Requirements(problem)).best().lower
+    nothing = Array(problem, suite.given.cells[:0])
+    return Verification(
+        reading.array,
+        found.missing,
+        examples,
+        lower,
+        reading.remarks,
+        {row + 1: rules for row, rules in suite.illegal.items()},
+        gaps(nothing, clock=clock).missing,
+    )
 
 
 def _read(

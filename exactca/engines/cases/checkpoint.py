@@ -34,6 +34,11 @@ class Checkpoint:
         self.path = path
         self._ids: dict[Job, int] = {}
         statement = f"{problem.notation} at strength {problem.strength}"
+        if not problem.is_plain:
+            logic, seeds = problem.logic, [seed.points for seed in problem.seeds]
+            groups = [(group.strength, *group.columns) for group in problem.groups]
+            rest = repr((logic.gates, logic.clauses, groups, seeds, problem.has_clean_column))
+            statement += f", model {hashlib.sha256(rest.encode()).hexdigest()[:32]}"
         with self._explained():
             self._db = sqlite3.connect(path, timeout=1, check_same_thread=False)
             try:

@@ -1,0 +1,48 @@
+"""Holds a user's array, which may have free cells and illegal rows, against the constraints."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from exactca.checker.rows import illegal_rows
+from exactca.model.array import FREE, Array
+from exactca.model.problem import Problem
+from exactca.runtime.clock import Clock
+
+
+class Suite(NamedTuple):
+    """Both arrays are in normal form, and have only the legal rows."""
+
+    given: Array  # a free cell stays free, and so covers nothing
+    filled: Array
+    illegal: dict[int, str]  # row -> the rules that it breaks
+
+
+def suite_of(array: Array, problem: Problem, clock: Clock) -> Suite:
+    """`problem` is the analysed form of the array's. A row is filled in cleanly if it can be."""
+    given = array.to_normal(problem).cells.copy()
+    filled, illegal = np.maximum(given, 0), {}
+    if problem.logic.clauses and len(gappy := np.flatnonzero((given == FREE).any(axis=1))):
+        from exactca.legal.analysis import blame
+        from exactca.legal.oracle import Oracle
+
+        oracle, points = Oracle(problem, clock), Array(problem, given).points
+        for row in gappy.tolist():
+            held = tuple(point for point in points[row].tolist() if point != FREE)
+            least = held[: -1 if problem.has_clean_column else None]
+            whole = oracle.complete(held if oracle.allows(held) else least)
+            if whole is None:
+                illegal[row] = blame(problem, least, clock)
+            else:
+                filled[row], given[row, problem.covered_width :] = (
+                    whole,
+                    whole[problem.covered_width :],
+                )
+    for row, clause in illegal_rows(Array(problem, filled)).items():
+        illegal.setdefault(row, problem.logic.place(clause))
+    legal = [row not in illegal for row in range(len(array))]
+    return Suite(
+        Array(problem, given[legal], array.origin),
+        Array(problem, filled[legal], array.origin),
+        dict(sorted(illegal.items())),
+    )

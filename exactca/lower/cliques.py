@@ -1,0 +1,164 @@
+"""Seeks many required tuples of which no legal row holds two: a clique, found by tabu search."""
+
+from collections.abc import Iterator
+from itertools import count
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactca.certificate.shares import Exclusion
+from exactca.checker.exclusion import Exclusions
+from exactca.legal.oracle import Oracle
+from exactca.lower.requirements import Columns, Requirements
+from exactca.model.logic import Partial
+from exactca.runtime.clock import Clock
+from exactca.runtime.jit import helper, inner
+
+MAX_CANDIDATES = 24_000
+_TURN = 4_000_000  # moves, times candidates
+_QUESTIONS = 1500  # to the oracle, between two searches
+
+
+class _Walk(NamedTuple):
+    friends: NDArray[np.uint8]  # [tuple]: as bits, the others that may share a row with it
+    clashes: NDArray[np.int32]  # [tuple]: its friends in the clique
+    inside: NDArray[np.bool_]
+    barred: NDArray[np.int64]  # [tuple]: the move from which it may come back
+    best: NDArray[np.bool_]
+
+
+class CliqueSearch:
+    """Each round takes the tuples of a few columns around a heavy set."""
+
+    def __init__(self, needs: Requirements, start: Exclusion, seed: int, clock: Clock) -> None:
+        self.best, self.rounds = start, 0
+        self._needs, self._problem, self._clock = needs, needs.problem, clock
+        self._rng = Random(seed)
+        self._oracle = Oracle(self._problem, clock)
+        points = self._problem.first[-1]
+        denials = [c for c in self._problem.logic.clauses if all(-points <= x < 0 for x in c)]
+        stated = (tuple(sorted({-x - 1 for x in clause})) for clause in denials)
+        self._impossible = {
+            *(self._problem.impossible or ()),
+            *filter(self._problem.is_partial, stated),
+        }
+        self._possible: set[frozenset[int]] = set()
+        self._turns = self._search()
+
+    def turn(self) -> None:
+        next(self._turns)
+
+    def _search(self) -> Iterator[None]:
+        heavy = [s for s in self._needs.heavy_sets() if self._needs.size(s) <= MAX_CANDIDATES]
+        for self.rounds in count():
+            yield
+            if heavy:
+                chosen = heavy[int(self._rng.expovariate(3 / (self.rounds + 1))) % len(heavy)]
+                start = self._needs.on(chosen)
+                if self.rounds % 3 == 2 and all(self.best.tuples):
+                    start = list(self.best.tuples)
+                yield from self._round(chosen, start)
+
+    def _round(self, chosen: Columns, start: list[Partial]) -> Iterator[None]:
+        needs, window = self._needs, list(chosen)
+        room = min(MAX_CANDIDATES, (len(start) + 40) * self._rng.choice([8, 15, 40]))
+        for column in needs.widening(chosen, self._rng):
+            if needs.count_within([*window, column]) > room:
+                break
+            window.append(column)
+        seeds = [seed.points for seed in self._problem.seeds]
+        tuples = list(dict.fromkeys([*start, *seeds, *needs.within(window)]))[:MAX_CANDIDATES]
+        members = np.arange(len(tuples)) < len(start)
+        while True:
+            walk = self._walk(tuples, members)
+            size, moves, idle = 0, 1 + _TURN // len(tuples), 0
+            while idle * moves < 3 * len(tuples) and idle < 60:
+                grown = _tabu(walk, moves, self._rng.getrandbits(31))
+                size, idle = max(size, grown), 0 if grown > size else idle + 1
+                if size > self.best.lower:
+                    self._keep([tuples[i] for i in np.flatnonzero(walk.best)])
+                yield
+            members = walk.best
+            if not self._learn(tuples, self._walk(tuples, members, walk.friends)):
+                return
+
+    def _walk(
+        self,
+        tuples: list[Partial],
+        members: NDArray[np.bool_],
+        friends: NDArray[np.uint8] | None = None,
+    ) -> _Walk:
+        if friends is None:
+            sets = Exclusions(self._problem, tuples, self._clock).sets(self._impossible)
+            width = -(-len(tuples) // 8)
+            packed = b"".join((s | 1 << i).to_bytes(width, "little") for i, s in enumerate(sets))
+            friends = ~np.frombuffer(packed, np.uint8).reshape(len(tuples), width)
+        rows = np.unpackbits(friends[members], axis=1, bitorder="little")
+        barred = np.zeros(len(tuples), np.int64)
+        return _Walk(
+            friends, rows.sum(axis=0, dtype=np.int32), members.copy(), barred, members.copy()
+        )
+
+    def _learn(self, tuples: list[Partial], walk: _Walk) -> bool:
+        """Asks whether the tuples that nearly fit the clique can really share a row with it."""
+        known, asked = len(self._impossible), 0
+        nearest = np.argsort(walk.clashes[: len(tuples)], kind="stable")
+        for outsider in nearest[~walk.inside[nearest]] if self._problem.logic.clauses else ():
+            bits = np.unpackbits(walk.friends[outsider], count=len(tuples), bitorder="little")
+            for member in np.flatnonzero(bits & walk.inside):
+                both = frozenset(tuples[outsider] + tuples[member])
+                if both not in self._possible:
+                    if obstacle := self._oracle.obstacle(both):
+                        self._impossible.add(obstacle)
+                    else:
+                        self._possible.add(both)
+                asked += 1
+            if asked > _QUESTIONS:
+                break
+        return len(self._impossible) > known
+
+    def _keep(self, tuples: list[Partial]) -> None:
+        exclusions = Exclusions(self._problem, tuples, self._clock)
+        given = tuple(sorted(each for each in self._impossible if any(exclusions.splits(each))))
+        self.best = Exclusion(self._problem, len(tuples) - 1, (), given, tuple(tuples))
+
+
+@helper
+def _tabu(walk: _Walk, moves: int, dice: int) -> int:
+    """Adds a tuple with the fewest clashes, and drops those. Returns the size of `best`."""
+    count, size, best = len(walk.inside), 0, 0
+    for i in range(count):
+        size, best, walk.barred[i] = size + walk.inside[i], best + walk.best[i], 0
+    for move in range(moves):
+        dice = (dice * 1103515245 + 12345) & 0x7FFFFFFF
+        chosen, fewest = -1, count
+        for step in range(count):
+            i = step + (dice >> 4) % count
+            i -= count * (i >= count)
+            if walk.clashes[i] < fewest and not walk.inside[i] and walk.barred[i] <= move:
+                chosen, fewest = i, walk.clashes[i]
+        if chosen < 0:
+            continue
+        for i in range(count if fewest else 0):
+            if walk.inside[i] and walk.friends[chosen, i >> 3] >> (i & 7) & 1:
+                _flip(walk, i)
+                walk.barred[i] = move + 7 + (dice >> 8) % (10 + size // 4)
+        _flip(walk, chosen)
+        size += 1 - fewest
+        if size > best:
+            best = size
+            for i in range(count):
+                walk.best[i] = walk.inside[i]
+    return best
+
+
+@inner
+def _flip(walk: _Walk, member: int) -> None:
+    change = -1 if walk.inside[member] else 1
+    walk.inside[member] = change > 0
+    for byte in range(walk.friends.shape[1]):
+        bits = walk.friends[member, byte]
+        for bit in range(8 if bits else 0):
+            walk.clashes[8 * byte + bit] += change * (bits >> bit & 1)

@@ -1,0 +1,104 @@
+"""The bounds that follow at once for a problem that is not plain."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from exactca.certificate.shares import MAX_EXCLUSIVE, Exclusion, Share, Sum
+from exactca.certificate.steps import Bound
+from exactca.checker.exclusion import Exclusions
+from exactca.lower.cheap import cheap_bound
+from exactca.lower.requirements import Requirements
+from exactca.lower.shadows import cliques, shadows
+from exactca.model.logic import Partial
+from exactca.model.problem import Problem
+from exactca.runtime.clock import Clock
+
+_LISTED = 100_000  # tuples, over all the sets that are counted
+_SLICE_WORK = 40_000  # slices, times the points of the problem
+
+
+class Direct:
+    """The tuples of one set, a plain problem inside, and sums of those over exclusive values."""
+
+    def __init__(
+        self, needs: Requirements, plain_bound: Callable[[Problem], Bound] = cheap_bound
+    ) -> None:
+        self._needs, self._problem, self._bound = needs, needs.problem, cache(plain_bound)
+        self._cliques = cliques(needs)
+        self._left = _LISTED
+
+    def best(self) -> Share:
+        best = max(self._whole(), key=_rows)
+        return max([best, *self._sums()], key=_rows)
+
+    def largest_set(self, joined: Partial = ()) -> Exclusion:
+        """The required tuples of the set that has the most, among those that hold `joined`."""
+        needs, best = self._needs, [joined]
+        through = [self._problem.column_of[point] for point in joined if point != needs.clean]
+        for columns in needs.heavy_sets(*through):
+            if len(best) < (size := needs.size(columns)) <= min(MAX_EXCLUSIVE, self._left):
+                self._left -= size
+                best = max(best, needs.on(columns, joined), key=len)
+        return Exclusion(self._problem, len(best) - 1, joined, (), tuple(best))
+
+    def _whole(self) -> Iterator[Share]:
+        yield self.largest_set()
+        for shadow in shadows(self._needs, self._cliques):
+            yield shadow.step(self._problem, self._bound(shadow.plain))
+        seeds = list(dict.fromkeys(seed.points for seed in self._problem.seeds))[:MAX_EXCLUSIVE]
+        if apart := self._apart(seeds, ()):
+            yield Exclusion(self._problem, len(apart) - 1, (), (), tuple(apart))
+
+    def _sums(self) -> Iterator[Sum]:
+        problem, needs = self._problem, self._needs
+        if (clean := needs.clean) is not None:
+            unclean = [(p,) for ps in needs.points for p in ps if not needs.fits(clean, {p})]
+            pairs = tuple(each for each in problem.impossible or () if len(each) == 2)
+            if needs.fits(clean, set()):
+                yield self._sum(self._apart([(clean,), *unclean], pairs), pairs)
+        work, covered = _SLICE_WORK, {c for chosen in problem.group_sets for c in chosen}
+        columns = [c for c in range(len(needs.points)) if problem.strength or c in covered]
+        by_level = sorted(columns, key=lambda c: -len(needs.points[c]))
+        by_ties = sorted(columns, key=lambda c: -needs.links[c].total())
+        for column in dict.fromkeys([*by_level[:2], *by_ties[:3], *by_level[2:4], *by_ties[3:8]]):
+            work -= len(needs.points[column]) * (problem.first[-1] + len(problem.group_sets))
+            if work < 0:
+                break
+            yield self._sum([(point,) for point in needs.points[column]], ())
+
+    def _sum(self, contexts: list[Partial], given: tuple[Partial, ...]) -> Sum:
+        parts = tuple(max(self._slices(point), key=_rows) for (point,) in contexts)
+        return Sum(self._problem, sum(part.lower for part in parts) - 1, (), given, parts)
+
+    def _slices(self, point: int) -> Iterator[Share]:
+        """Bounds on the rows that hold a point."""
+        problem, needs = self._problem, self._needs
+        yield self.largest_set((point,))
+        for shadow in shadows(needs, self._cliques, (point,)):
+            yield shadow.step(problem, self._bound(shadow.plain), (point,))
+        if point != needs.clean:  # values that force the point keep the whole strength
+            rivals = set(needs.points[column := problem.column_of[point]]) - {point}
+            given = [
+                each
+                for each in problem.impossible or ()
+                if len(each) <= 2 and any(problem.column_of[p] == column for p in each)
+            ]
+
+            def forces(other: int) -> bool:
+                return other != point and not any(needs.fits(r, {other}) for r in rivals)
+
+            for shadow in shadows(needs, self._cliques, (), forces) if rivals else ():
+                yield shadow.step(problem, self._bound(shadow.plain), (point,), given)
+
+    def _apart(self, partials: list[Partial], given: tuple[Partial, ...]) -> list[Partial]:
+        """A greedy choice of partial rows that exclude each other."""
+        chosen, allowed = [], -1
+        for number, others in enumerate(Exclusions(self._problem, partials, Clock()).sets(given)):
+            if allowed >> number & 1:
+                chosen.append(partials[number])
+                allowed &= others
+        return chosen
+
+
+def _rows(step: Bound) -> int:
+    return step.rows

@@ -1,0 +1,27 @@
+"""Proves what the oracle has said, for the first step of a model's certificate."""
+
+from exactca.certificate.shares import Facts, Share
+from exactca.certificate.spool import Spool
+from exactca.certificate.steps import Step, in_order
+from exactca.checker.shares import formula_of
+from exactca.engines.sat.oneshot import OneShot
+from exactca.model.array import Array
+from exactca.model.errors import SelfCheckError
+from exactca.runtime.clock import Clock
+
+
+def facts_for(witnesses: Array, conclusion: Step, clock: Clock) -> Facts:
+    """Any covering array has a witness for every requirement."""
+    problem = witnesses.problem
+    given = [each for s in in_order(conclusion) if isinstance(s, Share) for each in s.given]
+    impossible = tuple(dict.fromkeys([*(problem.impossible or ()), *given]))
+    facts = Facts(problem, 0, witnesses.cells, impossible, Spool())
+    if not impossible:
+        return facts
+    solver = OneShot(formula_of(facts).clauses(), clock)
+    try:
+        if solver.finish(clock) is not None:
+            raise SelfCheckError("a legal row holds a tuple that was taken to be impossible")
+    finally:
+        solver.close()
+    return Facts(problem, 0, witnesses.cells, impossible, solver.proof)
