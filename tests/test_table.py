@@ -12,6 +12,7 @@ import pytest
 import exactca
 from exactca import InputError, Interrupted, Problem
 from exactca.checker.arrays import gaps
+from exactca.model.rules import Factor
 from exactca.report.flow import Findings, descended
 
 FIXTURE = Path(__file__).parent / "checkpoints" / "table-v1.sqlite"
@@ -185,3 +186,18 @@ def test_ctrl_c_prints_and_saves_the_table_so_far(tmp_path):
     assert process.returncode == 130 and "Traceback" not in errors
     assert "an orthogonal array" in printed and "bounded" in output.read_text()
     assert exactca.check(tmp_path / "t2-k12-v4.cert").upper >= 21
+
+
+def test_a_model_with_constraints_neither_gives_nor_takes_bounds(tmp_path):
+    a, b, c = map(Factor, ("c1", "c2", "c3"))
+    tied = Problem.of([2] * 4, 2).constrained((a == 1).iff(b == 1), (b == 1).iff(c == 1))
+    negative = Problem.of([3, 3, 2], 2).with_negative({"c1": [2], "c2": [2]})
+    least = exactca.solve(negative, jobs=1).lower
+    files = {"checkpoint": tmp_path / "store", "certificates": tmp_path, "jobs": 1}
+    for _ in range(2):
+        table = exactca.table(["2^4", tied, negative], **files)
+        assert spans(table) == [(5, 5), (4, 4), (least, least)]
+        assert (table.cells[1].fields["v"], table.cells[1].lower_standing) == (None, None)
+        for cell in table.cells:
+            verdict = exactca.check(cell.certificate, cell.result.problem)
+            assert verdict.valid and verdict.lower == verdict.upper == cell.result.lower

@@ -19,15 +19,17 @@ class Findings:
 
     def bounds_for(self, problem: Problem) -> list[Bound]:
         """The lemmas from which a run draws its relaxation and derivation steps."""
-        return [bound for bound in self.bounds if _related(bound.problem, problem)]
+        if problem.is_plain:
+            return [bound for bound in self.bounds if bound.problem.is_plain]
+        return [bound for bound in self.bounds if bound.problem == problem]
 
     def array_for(self, problem: Problem) -> Array | None:
         """The smallest array that follows, the problem's own if that is as good. Not verified."""
         best = self.arrays.get(problem)
-        if best is not None and len(best) == problem.block and problem.is_plain:
+        if not problem.is_plain:
             return best
         for source, array in self.arrays.items():
-            if source.width >= problem.width and source != problem and _related(source, problem):
+            if source.is_plain and array is not best:
                 found = descended(array, problem)
                 if found is not None and (best is None or len(found) < len(best)):
                     best = found
@@ -56,7 +58,3 @@ def _derived(array: Array) -> Array:
     first = min(range(levels.count(levels[0])), key=lambda c: np.bincount(cells[:, c]).min())
     order = [first, *range(first), *range(first + 1, len(levels))]
     return Array(array.problem.without(0), recursive.derive(cells[:, order]))
-
-
-def _related(one: Problem, other: Problem) -> bool:
-    return (one.is_plain and other.is_plain) or one == other

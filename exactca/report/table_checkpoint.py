@@ -1,6 +1,7 @@
 """The checkpoint of a table: that of one problem, with more tables. docs/tables.md lists them."""
 
 import io
+from dataclasses import replace
 
 from exactca.certificate.reader import Reader
 from exactca.certificate.schema import Certificate
@@ -30,8 +31,8 @@ class TableCheckpoint(Checkpoint):
     def __init__(self, path: FilePath, durable: bool = True) -> None:
         self._durable = durable
         self._cells: dict[Problem, int] = {}
-        self._cell = 0  # whose turn it is
-        super().__init__(path, Problem.of([1], 1))
+        self._cell, self._stated = 0, Problem.of([1], 1)  # whose turn it is
+        super().__init__(path, self._stated)
 
     def _open(self, statement: str) -> None:
         if not self._durable:
@@ -51,10 +52,10 @@ class TableCheckpoint(Checkpoint):
                 for number, origin, packed in cells:
                     reader = Reader(io.BytesIO(packed), str(self.path))
                     list(reader.steps())  # reading to the end tests the checksum
-                    problem = reader.problem
+                    problem = reader.problem.normal
                     self._cells[problem] = number
                     if reader.array is not None:
-                        found.arrays[problem] = Array(problem, reader.array.cells, origin)
+                        found.arrays[problem] = replace(reader.array.to_normal(), origin=origin)
                 for (packed,) in self._db.execute("SELECT certificate FROM bounds ORDER BY id"):
                     *_, last = Reader(io.BytesIO(packed), str(self.path), keep=True).steps()
                     if not isinstance(last, Bound):
@@ -67,12 +68,13 @@ class TableCheckpoint(Checkpoint):
     def begin_turn(self, problem: Problem) -> int:
         """Files what comes next under this problem. Returns the turns that it has had before."""
         self._ids.clear()
+        self._stated = problem
         with self._explained(), self._db:
-            if problem not in self._cells:
+            if problem.normal not in self._cells:
                 entry = (_packed(Certificate(problem)),)
                 added = self._db.execute("INSERT INTO cells VALUES (NULL, 0, NULL, ?)", entry)
-                self._cells[problem] = added.lastrowid or 0
-            self._cell = self._cells[problem]
+                self._cells[problem.normal] = added.lastrowid or 0
+            self._cell = self._cells[problem.normal]
             query = self._db.execute("SELECT turns FROM cells WHERE id = ?", (self._cell,))
             turns: int = query.fetchone()[0]
             self._db.execute("UPDATE cells SET turns = turns + 1 WHERE id = ?", (self._cell,))
@@ -80,13 +82,15 @@ class TableCheckpoint(Checkpoint):
 
     def keep_array(self, array: Array) -> None:
         if self._durable:
-            entry = array.origin, _packed(Certificate(array.problem, array)), self._cell
+            packed = _packed(Certificate(self._stated, array.restored(self._stated)))
+            entry = array.origin, packed, self._cell
             with self._explained(), self._db:
                 self._db.execute("UPDATE cells SET origin = ?, certificate = ? WHERE id = ?", entry)
 
     def keep_bound(self, bound: Bound) -> None:
         if self._durable:
-            entry = (_packed(Certificate(bound.problem, None, bound)),)
+            about = bound.problem if bound.problem.is_plain else self._stated
+            entry = (_packed(Certificate(about, None, bound)),)
             with self._explained(), self._db:
                 self._db.execute("INSERT INTO bounds VALUES (NULL, ?)", entry)
 

@@ -9,14 +9,18 @@ from exactca.certificate.steps import Bound
 from exactca.model.array import Array
 from exactca.model.errors import OutOfTime, TooLarge
 from exactca.model.problem import Problem
-from exactca.model.results import Progress, Result
+from exactca.model.results import Progress, Result, Status
+from exactca.prove import reasons
 from exactca.prove.gap import Gap
 from exactca.prove.run import Options, Run
 from exactca.report.table_checkpoint import TableCheckpoint
 from exactca.runtime.clock import now
 
-_GLANCE = 0.05  # seconds of local search that follow a cell's first array
+_GLANCE = 0.25  # seconds, a part of which goes to local search after a cell's first array
+_GRACE = 1.5  # seconds that the certificate of a model gets, even after Ctrl-C
 _FIRST_TURN, _GROWTH = 1.0, 8  # few turns, since only finished cases outlive one
+
+Taker = Callable[[Result, Bound | None, Path | None], None]
 
 
 @dataclass
@@ -27,9 +31,16 @@ class Task:
     problem: Problem
     left: float  # seconds of its time limit; none once it is closed
     array: Array | None = None  # the best that has been verified
+    bound: Bound | None = None
     cpu_seconds: float = 0.0
     cases: int = 0
     remarks: list[str] = field(default_factory=list)
+
+    @property
+    def is_closed(self) -> bool:
+        if self.array is None or self.bound is None:
+            return False
+        return len(self.array) == self.bound.lower
 
 
 class Work:
@@ -45,40 +56,42 @@ class Work:
         """
         tasks = sorted(tasks, key=lambda task: _hardness(task.problem))
         for task in tasks:
-            self._turn(task, task.left, lambda gap: gap.improve(_GLANCE))
+            self._turn(task, task.left, _open)
         seconds = _FIRST_TURN
         while tasks := [task for task in tasks if task.left > 0]:
             for task in tasks:
                 is_last = task.left < 2 * seconds
-                self._turn(task, task.left if is_last else seconds, Gap.minimise)
+                self._turn(task, task.left if is_last else seconds, lambda run: Gap(run).minimise())
                 task.left = 0 if is_last else task.left
             seconds *= _GROWTH
 
-    def conclude(
-        self,
-        task: Task,
-        certificate: Path | None,
-        seconds: float,
-        take: Callable[[Result, Bound], None],
-    ) -> None:
-        """Hands over a cell's result, even if its certificate fails to be saved."""
+    def conclude(self, task: Task, certificate: Path | None, seconds: float, take: Taker) -> None:
+        """Hands over a cell's result, even if Ctrl-C comes or its certificate is not saved."""
+        if certificate is not None and task.array is not None and not task.problem.is_plain:
+            seconds = max(seconds, _GRACE)
         run = self._run(task, {"time_limit": seconds, "certificate": certificate})
+
+        def hand_over(result: Result, bound: Bound | None, saved: Path | None) -> None:
+            cost = round(task.cpu_seconds + result.provenance.cpu_seconds, 2)
+            made = replace(result.provenance, cpu_seconds=cost, cases=task.cases)
+            remarks = dict.fromkeys([*task.problem.remarks, *task.remarks, *result.remarks])
+            take(replace(result, provenance=made, remarks=tuple(remarks)), bound, saved)
 
         def work() -> None:
             self._teach(run, task)
-            result = Gap(run).result("optimal" if _is_closed(run) else "bounded", run.best)
-            cost = round(task.cpu_seconds + result.provenance.cpu_seconds, 2)
-            made = replace(result.provenance, cpu_seconds=cost, cases=task.cases)
-            remarks = (*task.remarks, *result.remarks)
-            take(replace(result, provenance=made, remarks=remarks), run.bound)
+            status: Status = "optimal" if _is_closed(run) else "bounded"
+            hand_over(Gap(run).result(status, run.best), run.bound, certificate)
 
-        run.perform(work)
+        try:
+            run.perform(work)
+        except (OutOfTime, TooLarge):  # in the analysis of a model's constraints
+            hand_over(_last_known(task, run), task.bound, None)
 
-    def _turn(self, task: Task, seconds: float, search: Callable[[Gap], None]) -> None:
+    def _turn(self, task: Task, seconds: float, search: Callable[[Run], None]) -> None:
         found, started = self._found, now()
-        earlier = self._checkpoint.begin_turn(task.problem.normal)
+        earlier = self._checkpoint.begin_turn(task.problem)
         seed = (self._options.get("seed", 0) + earlier) % 2**32  # or it would repeat itself
-        seen: set[Array | Bound | None] = {None}
+        seen: set[Array | Bound] = set()
 
         def keep() -> None:
             for bound in run.space.known:
@@ -93,24 +106,26 @@ class Work:
 
         def work() -> None:
             self._teach(run, task)
-            seen.update([run.best, *run.space.known])
+            seen.update(filter(None, [run.best, *run.space.known]))
             run.space.runner.checkpoint = self._checkpoint
             try:
-                with suppress(OutOfTime):
-                    if not _is_closed(run):
-                        search(Gap(run))
-            except TooLarge as error:
-                task.remarks.append(str(error))
-                task.left = 0
-            keep()
-            task.array = run.best
-            task.left = 0 if _is_closed(run) else task.left - (now() - started)
-            task.cpu_seconds += run.provenance.cpu_seconds
-            task.cases += run.provenance.cases
+                if not _is_closed(run):
+                    search(run)
+            finally:
+                task.array, task.bound = run.best, run.bound
+                task.cpu_seconds += run.provenance.cpu_seconds
+                task.cases += run.provenance.cases
+                keep()
 
         options: Options = {"time_limit": seconds, "seed": seed, "certificate": self._proofs}
         run = self._run(task, options, keep)
-        run.perform(work)
+        try:
+            with suppress(OutOfTime):
+                run.perform(work)
+        except TooLarge as error:
+            task.remarks.append(str(error))
+            task.left = 0
+        task.left = 0 if task.is_closed else task.left - (now() - started)
 
     def _run(
         self, task: Task, options: Options, on_progress: Callable[[], None] | None = None
@@ -129,9 +144,26 @@ class Work:
             run.space.learn(bound)
         if task.array is not None:
             run.learn(task.array, is_verified=True)
-        if (array := self._found.array_for(run.problem)) is not None:
+        if not _is_closed(run) and (array := self._found.array_for(run.problem)) is not None:
             with suppress(TooLarge):  # to verify
-                run.learn(array)
+                run.learn(replace(array, problem=run.problem))
+
+
+def _open(run: Run) -> None:
+    gap = Gap(run)
+    gap.begin(run.clock)
+    gap.improve(_GLANCE)
+
+
+def _last_known(task: Task, run: Run) -> Result:
+    """The result of a cell's last turn, with no certificate."""
+    bound, array = task.bound, task.array and task.array.restored(task.problem)
+    lower, reason = (0, "none was found") if bound is None else (bound.lower, reasons.reason(bound))
+    status: Status = "optimal" if task.is_closed else "bounded"
+    remarks = () if run.certificate is None else (f"{run.certificate} is not written",)
+    return Result(
+        task.problem, status, lower, reason, "searched", array, run.provenance, remarks=remarks
+    )
 
 
 def _is_closed(run: Run) -> bool:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from exactca.certificate import steps
+from exactca.certificate import shares, steps
 from exactca.certificate.steps import Bound
 from exactca.checker.arrays import verified
 from exactca.formats.levels import ProblemLike, as_problem, names_a_file
@@ -38,6 +38,10 @@ _METHODS: dict[type[Bound], str] = {
     steps.Exhaustion: "classification",
     steps.Gluing: "gluing slices",
     steps.Filling: "exhaustive search",
+    shares.Exclusion: "exclusive tuples",
+    shares.Core: "a core refuted by SAT",
+    shares.Projection: "a plain array inside the model",
+    shares.Sum: "a sum over disjoint rows",
 }
 
 
@@ -75,10 +79,10 @@ def table(
     conflicts: dict[int, str] = {}
     unsaved: list[str] = []
 
-    def take(number: int, result: Result, bound: Bound) -> None:
+    def take(number: int, result: Result, bound: Bound | None, saved: Path | None) -> None:
         task = tasks[number]
         about = published.about(task.problem)
-        cells[number] = cell = Cell(task.label, result, _method(bound), about, paths[number])
+        cells[number] = cell = Cell(task.label, result, _method(bound), about, saved)
         if (conflict := _conflict(cell)) is not None:
             conflicts[number] = f"{conflict}; not rechecked"
 
@@ -170,10 +174,12 @@ def _certificate_paths(tasks: Sequence[Task], folder: FilePath | None) -> list[P
     return paths
 
 
-def _method(bound: Bound) -> str:
+def _method(bound: Bound | None) -> str:
+    if bound is None:
+        return "nothing"
     if isinstance(bound, steps.Theorem):
         return f"the theorem of {bound.name}"
-    return _METHODS.get(type(bound), type(bound).__name__.lower())
+    return _METHODS.get(type(bound), "a search")
 
 
 def _conflict(cell: Cell) -> str | None:
