@@ -13,17 +13,22 @@ _HOMES = {
     "Column": "model.problem",
     "Comparison": "report.comparison",
     "Encoded": "prove.encoding",
+    "Events": "model.events",
     "Factor": "model.rules",
     "InputError": "model.errors",
     "Interrupted": "model.errors",
     "Localization": "harness.localizing",
+    "MachinePaths": "sequences.results",
     "NotSaved": "model.errors",
+    "Orders": "model.events",
     "OutOfTime": "model.errors",
     "Problem": "model.problem",
     "Progress": "model.results",
     "Result": "model.results",
     "RunReport": "harness.running",
     "SelfCheckError": "model.errors",
+    "SequenceResult": "sequences.results",
+    "SequenceVerification": "sequences.results",
     "TooLarge": "model.errors",
     "TraceReport": "harness.tracing",
     "Verdict": "prove.checking",
@@ -38,7 +43,11 @@ _HOMES = {
     "localize": "harness.localizing",
     "plot_table": "report.table_plot",
     "read_array": "formats.arrays",
+    "read_model": "formats.models.reading",
     "run": "harness.running",
+    "sequence_generate": "sequences.generating",
+    "sequence_solve": "sequences.solving",
+    "sequence_verify": "sequences.verifying",
     "solve": "prove.solving",
     "table": "report.tabulating",
     "trace": "harness.tracing",
@@ -50,6 +59,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from exactca.formats.arrays import read_array as read_array
     from exactca.formats.arrays import write_array as write_array
+    from exactca.formats.models.reading import read_model as read_model
     from exactca.harness.localizing import Localization as Localization
     from exactca.harness.localizing import localize as localize
     from exactca.harness.running import RunReport as RunReport
@@ -63,6 +73,8 @@ if TYPE_CHECKING:
     from exactca.model.errors import OutOfTime as OutOfTime
     from exactca.model.errors import SelfCheckError as SelfCheckError
     from exactca.model.errors import TooLarge as TooLarge
+    from exactca.model.events import Events as Events
+    from exactca.model.events import Orders as Orders
     from exactca.model.problem import Column as Column
     from exactca.model.problem import Problem as Problem
     from exactca.model.results import Classification as Classification
@@ -86,6 +98,12 @@ if TYPE_CHECKING:
     from exactca.report.comparison import Comparison as Comparison
     from exactca.report.table_plot import plot_table as plot_table
     from exactca.report.tabulating import table as table
+    from exactca.sequences.generating import sequence_generate as sequence_generate
+    from exactca.sequences.results import MachinePaths as MachinePaths
+    from exactca.sequences.results import SequenceResult as SequenceResult
+    from exactca.sequences.results import SequenceVerification as SequenceVerification
+    from exactca.sequences.solving import sequence_solve as sequence_solve
+    from exactca.sequences.verifying import sequence_verify as sequence_verify
 else:
     __all__ = sorted(_HOMES)
 

@@ -13,7 +13,9 @@ from exactca.cli.compare import compare
 from exactca.cli.encode import decode, encode
 from exactca.cli.exits import Exit
 from exactca.cli.localize import localize
+from exactca.cli.models import takes_model
 from exactca.cli.run import run
+from exactca.cli.sequence import sequence
 from exactca.cli.solve import bounds, decide, solve
 from exactca.cli.table import table
 from exactca.cli.trace import trace
@@ -44,19 +46,20 @@ def _program(
     """Find the smallest covering arrays, and prove that none is smaller."""
 
 
-app.command()(solve)
-app.command()(decide)
-app.command()(classify)
-app.command()(bounds)
-app.command()(verify)
-app.command()(check)
-app.command()(encode)
-app.command()(decode)
+app.command()(takes_model(solve))
+app.command()(takes_model(decide))
+app.command()(takes_model(classify))
+app.command()(takes_model(bounds))
+app.command()(takes_model(verify))
+app.command()(takes_model(check))
+app.command()(takes_model(encode))
+app.command()(takes_model(decode))
 app.command()(run)
 app.command()(trace)
-app.command()(localize)
-app.command()(compare)
+app.command()(takes_model(localize))
+app.command()(takes_model(compare))
 app.command()(table)
+app.add_typer(sequence, name="sequence")
 
 
 def main() -> None:

@@ -11,10 +11,13 @@ if TYPE_CHECKING:
     from exactca.prove.run import Options
 
 ProblemText = Annotated[
-    str, Argument(metavar="PROBLEM", help='Levels, such as 3^8, "3^1 2^6" or 4,3,3,2.')
+    str, Argument(metavar="PROBLEM", help='A model file, or levels: 3^8, "3^1 2^6" or 4,3,3,2.')
 ]
 Strength = Annotated[
-    str | None, Option("--strength", "-t", metavar="T", help="A number, or max.  [default: 2]")
+    str | None,
+    Option(
+        "--strength", "-t", metavar="T", help="A number, or max.  [default: the model's, else 2]"
+    ),
 ]
 Rows = Annotated[int, Option("--rows", metavar="N", help="The number of rows.")]
 Engine = Annotated[

@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from exactca.formats.levels import Strength, as_problem
-from exactca.formats.matching import FREE_MARKS, Matcher
+from exactca.formats.levels import ProblemLike, Strength, as_problem
+from exactca.formats.matching import Matcher
 from exactca.formats.published import Heading, parse_published
+from exactca.formats.spelling import FREE_MARKS
 from exactca.formats.tables import (
     SUFFIXES,
     Rows,
@@ -38,10 +39,14 @@ def format_array(array: Array) -> str:
     return format_table(array.columns, _marked_rows(array, null=False)).removesuffix("\n")
 
 
-def read_array(path: FilePath, problem: Problem | None = None, strength: Strength = None) -> Array:
+def read_array(
+    path: FilePath, problem: ProblemLike | None = None, strength: Strength = None
+) -> Array:
     """The array in a file, which need not be covering. `load_array` also gives the remarks."""
-    array = load_array(path, problem, strength).array
-    return array if problem is None else Array(as_problem(problem, strength), array.cells)
+    if problem is None:
+        return load_array(path, None, strength).array
+    problem = as_problem(problem, strength)
+    return Array(problem, load_array(path, problem).array.cells)
 
 
 def load_array(
@@ -62,7 +67,8 @@ def interpret(
     if problem is None:
         array = matcher.inferred(strength)
     else:
-        array = matcher.matched(as_problem(problem, strength))
+        # A model's reader has turned the strength into groups if some columns need less.
+        array = matcher.matched(problem if problem.groups else as_problem(problem, strength))
     remarks = [f"skipped the title {title!r}" for title in table.titles if title[:1] != "#"]
     if strength is None and heading.strength not in (None, array.problem.strength):
         remarks.append(f"the file states strength {heading.strength}; give -t to use it")

@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 from exactca.model.errors import InputError
 from exactca.model.problem import Problem, require_width
+from exactca.runtime.files import FilePath
 
-ProblemLike = Problem | str | os.PathLike[str] | Sequence[int]
+ProblemLike = Problem | FilePath | Sequence[int]  # text is levels, or the name of a model file
 Strength = int | str | None
 
 _TERM = re.compile(r"(-?\d{1,18})(?:\^(\d{1,18}))?")
@@ -16,23 +18,26 @@ _TERM = re.compile(r"(-?\d{1,18})(?:\^(\d{1,18}))?")
 
 def as_problem(problem: ProblemLike, strength: Strength = None) -> Problem:
     """The problem that a user means. The strength defaults to the problem's own, else to 2."""
-    if isinstance(problem, os.PathLike) or (isinstance(problem, str) and names_a_file(problem)):
-        from exactca.formats.models.reading import read_file
+    if names_a_file(problem):
+        from exactca.formats.models.reading import read_model
 
-        problem = read_file(problem)
+        return read_model(problem, strength)
     if isinstance(problem, Problem):
         if strength is None:
             return problem
         return replace(problem, strength=parse_strength(strength, problem.width))
     levels = parse_levels(problem) if isinstance(problem, str) else problem
+    assert not isinstance(levels, os.PathLike)
     return Problem.of(levels, parse_strength(strength, len(levels)))
 
 
-def names_a_file(text: str) -> bool:
+def names_a_file(given: ProblemLike) -> TypeGuard[FilePath]:
     """Levels keep their meaning beside a file of that name, and a slip in them is no file name."""
-    if re.fullmatch(r"[-\d\s,^]*", text):
+    if not isinstance(given, str):
+        return isinstance(given, os.PathLike)
+    if re.fullmatch(r"[-\d\s,^]*", given):
         return False
-    return os.path.exists(text) or re.search(r"[/\\]|\.[^\W\d]|^\w*[^\W\d]{2}", text) is not None
+    return os.path.exists(given) or re.search(r"[/\\]|\.[^\W\d]", given) is not None
 
 
 def parse_levels(text: str) -> list[int]:
@@ -41,7 +46,8 @@ def parse_levels(text: str) -> list[int]:
         match = _TERM.fullmatch(term)
         if match is None:
             raise InputError(
-                f'cannot read {term!r} as levels; write them as 3^8, "3^1 2^6" or 4,3,3,2'
+                f'cannot read {term!r} as levels; write them as 3^8, "3^1 2^6" or 4,3,3,2, '
+                "or name a model file that exists"
             )
         runs.append((int(match[1]), int(match[2] or 1)))
     require_width(sum(count for _, count in runs))

@@ -1,21 +1,20 @@
 """From a table of text to an array: which row is the header, and which symbol each cell means."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from decimal import Decimal
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from exactca.formats.levels import Strength, as_problem, parse_strength
 from exactca.formats.published import Heading
+from exactca.formats.spelling import FREE_MARKS, Lookup, Symbols, loose, some
 from exactca.formats.tables import Table
 from exactca.model.array import FREE, Array
 from exactca.model.errors import InputError
 from exactca.model.problem import Column, Problem, Value
-
-FREE_MARKS = ("*", "-", ".", "")
+from exactca.model.rules import Factor, Rule
 
 
 class Matcher:
@@ -51,10 +50,13 @@ class Matcher:
 
     def matched(self, problem: Problem) -> Array:
         """The array of this problem. Bare levels take their names from the file."""
-        bare = problem == Problem.of(problem.levels, problem.strength)
+        bare = problem.columns == Problem.of(problem.levels, 1).columns
         if not self._match_by_name(problem):
             self._match_by_position(problem, bare)
-        return self._array(self._with_own_names(problem) if bare else problem)
+        if not bare:
+            return self._array(self._without_copies(problem))
+        self._undo_global_numbers(problem)
+        return self._array(self._with_own_names(problem))
 
     def _first_row(self) -> list[str]:
         return [cells[0] for cells in self._columns]
@@ -100,7 +102,7 @@ class Matcher:
             del self._names[0], self._columns[0]
 
     def _match_by_name(self, problem: Problem) -> bool:
-        header = _Lookup(self._first_row())
+        header = Lookup(self._first_row())
         found = [header.find(column.name) for column in problem.columns]
         if self._headed is False or not all(found):
             return False
@@ -110,7 +112,7 @@ class Matcher:
         names = self._take_header()
         others = [names[i] for i in sorted(set(range(len(names))) - set(order))]
         if others:
-            self.remarks.append(f"left out, as the model has no such column: {_some(others)}")
+            self.remarks.append(f"left out, as the model has no such column: {some(others)}")
         self._columns = [self._columns[i] for i in order]
         self._names = None
         return True
@@ -120,11 +122,11 @@ class Matcher:
         if bare:
             self._find_header()
         elif self._headed or (self._headed is None and not _holds_a_value(first, problem)):
-            header = _Lookup(self._take_header())
+            header = Lookup(self._take_header())
             absent = [column.name for column in problem.columns if not header.find(column.name)]
             if len(absent) < problem.width:
                 raise InputError(
-                    f"{self._place} has no column {_some(absent)}; its header is {_some(first)}"
+                    f"{self._place} has no column {some(absent)}; its header is {some(first)}"
                 )
             self.remarks.append("the header has none of the model's names; columns go by position")
         if len(self._columns) != problem.width:
@@ -152,8 +154,8 @@ class Matcher:
         name, values = self._name(i), self._seen_values(i)
         if not values:
             raise InputError(f"{self._place}: column {name} holds no value; give --model")
-        if len({_loose(str(value).removesuffix(".")) for value in values}) < len(values):
-            self.remarks.append(f"{name} has values that differ only in spelling: {_some(values)}")
+        if len({loose(str(value).removesuffix(".")) for value in values}) < len(values):
+            self.remarks.append(f"{name} has values that differ only in spelling: {some(values)}")
         strays = [cell for cell in self._columns[i] if not _is_symbol(cell)]
         if len(strays) == 1 and len(values) > 2:
             self.remarks.append(
@@ -163,7 +165,23 @@ class Matcher:
             name, range(len(values)) if values == list(range(len(values))) else tuple(values)
         )
 
+    def _undo_global_numbers(self, problem: Problem) -> None:
+        """CASA numbers values across all columns."""
+        local, is_needed = [], False
+        for cells, (start, end) in zip(self._columns, pairwise(problem.first), strict=True):
+            symbols = {str(point): str(point - start) for point in range(start, end)}
+            held = set(cells).difference(FREE_MARKS)
+            if not held <= symbols.keys():
+                return
+            is_needed |= any(int(cell) >= end - start for cell in held)
+            local.append([symbols.get(cell, cell) for cell in cells])
+        if is_needed and not self._heading.level_is_free:
+            self.remarks.append("the values are read as numbered across all columns, as by CASA")
+            self._columns = local
+
     def _with_own_names(self, problem: Problem) -> Problem:
+        """Names can stand for symbols only while no constraint or seed tells symbols apart."""
+        needs_numbers = bool(problem.logic.clauses or problem.seeds)
         seen = [self._seen_values(i) for i in range(problem.width)]
         numbers = [
             (n, v)
@@ -180,17 +198,18 @@ class Matcher:
             if (
                 any(_is_symbol(str(value)) and value not in FREE_MARKS for value in values)
                 or not values
+                or needs_numbers
             ):
                 values = range(start, start + level)
             elif len(values) > level:
                 raise InputError(
                     f"{self._place}: column {self._name(i)} has level {level}, "
-                    f"but holds {len(values)} values: {_some(values)}"
+                    f"but holds {len(values)} values: {some(values)}"
                 )
             else:
                 values = (*values, *(f"(absent {n + 1})" for n in range(level - len(values))))
             columns.append(Column(self._name(i), values))
-        return Problem(tuple(columns), problem.strength)
+        return replace(problem, columns=tuple(columns))
 
     def _array(self, problem: Problem) -> Array:
         symbols = [
@@ -202,49 +221,31 @@ class Matcher:
         return Array(problem, cells)
 
     def _symbols(self, column: Column, cells: list[str]) -> list[int]:
-        lookup, symbols = _Lookup(column.values), {}
-        marks = (
-            (*FREE_MARKS, str(len(column.values))) if self._heading.level_is_free else FREE_MARKS
-        )
+        level = [str(len(column.values))] * self._heading.level_is_free
+        lookup, symbols = Symbols(column, (*FREE_MARKS, *level)), {}
         for text in dict.fromkeys(cells):
-            found = lookup.find(text) or [FREE] * (text in marks)
-            if len(found) != 1:
-                fault = "may mean several values" if found else "is no value"
-                raise InputError(
-                    f"{self._place}, {self._places[cells.index(text)]}: {text!r} {fault} of "
-                    f"{column.name}, which takes {_some(column.values)}; a free cell is *"
-                )
-            symbols[text] = found[0]
+            try:
+                symbols[text] = lookup.symbol(text)
+            except InputError as error:
+                place = self._places[cells.index(text)]
+                raise InputError(f"{self._place}, {place}: {error}") from error
         return [symbols[text] for text in cells]
 
-
-class _Lookup:
-    """Finds a text among names: as it is, or else as a spreadsheet may have respelt it."""
-
-    def __init__(self, names: Iterable[Value]) -> None:
-        self._exact: dict[str, list[int]] = defaultdict(list)
-        self._loose: dict[object, list[int]] = defaultdict(list)
-        for place, name in enumerate(map(str, names)):
-            self._exact[name].append(place)
-            self._loose[_loose(name)].append(place)
-
-    def find(self, text: str) -> list[int]:
-        return self._exact.get(text) or self._loose.get(_loose(text), [])
+    def _without_copies(self, problem: Problem) -> Problem:
+        """A file cannot say which copy of a repeated value it means, so only the first counts."""
+        rules = []
+        for column in problem.columns:
+            if len(set(column.values)) < len(column.values):
+                self.remarks.append(f"the copies of a value of {column.name} count as one")
+                is_first = tuple(i == first for i, first in enumerate(Symbols(column).first))
+                rules.append(Rule(Factor(column.name, is_first), f"the copies in {column.name}"))
+        return problem.constrained(*rules) if rules else problem
 
 
 def _holds_a_value(row: list[str], problem: Problem) -> bool:
     pairs = zip(problem.columns, row, strict=False)
-    return any(cell == "*" or _Lookup(column.values).find(cell) for column, cell in pairs)
-
-
-def _loose(text: str) -> object:
-    text = unicodedata.normalize("NFKC", text).strip()
-    return Decimal(text) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text) else text.casefold()
+    return any(cell == "*" or Symbols(column).find(cell) for column, cell in pairs)
 
 
 def _is_symbol(text: str) -> bool:
     return text in FREE_MARKS or re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", text) is not None
-
-
-def _some(names: Sequence[Value]) -> str:
-    return ", ".join(map(repr, names[:8])) + (", ..." if len(names) > 8 else "")

@@ -2,16 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from exactca.formats.tables import read_text
+from exactca.formats.models.draft import NO_FILE, Draft, Model, at, text_of, with_remarks
 from exactca.model.errors import InputError
-from exactca.model.problem import Problem
-from exactca.model.rules import Factor, Rule, operation
+from exactca.model.problem import Column
+from exactca.model.rules import Rule, operation
 from exactca.runtime.files import FilePath
 
-NO_FILE = "none"  # in place of a constraints file: use none, whatever lies beside the model
 _STRENGTH_IN_NAME = re.compile(r"[-_.]\d+[-_]?way$")  # spins_2way.model has spins.constraints
 
 
@@ -45,36 +43,38 @@ def is_casa(text: str) -> bool:
     return re.match(r"\s*[0-9]+\s+[0-9]+(\s|$)", text) is not None
 
 
-def read_casa(text: str, name: str, constraints: FilePath | None) -> Problem:
-    words = _Words(text, name)
+def read_casa(text: str, name: str, constraints: FilePath | None) -> Model:
+    words, draft = _Words(text, name), Draft(name)
     strength, width = words.number("the strength"), words.number("the number of columns")
-    levels = [words.number(f"the level of column {i + 1} of {width}") for i in range(width)]
+    for column in range(1, width + 1):
+        level = words.number(f"the level of column {column} of {width}")
+        with at(words.place):
+            draft.add(Column(f"c{column}", range(level)))
     words.require_end(f"the {width} level(s) that this CASA model states")
-    try:
-        problem = Problem.of(levels, strength)
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from error
+    remarks: tuple[str, ...] = ()
     if constraints is None:
         constraints, remarks = _beside(Path(name))
-        problem = replace(problem, remarks=remarks)
-    if constraints == NO_FILE:
-        return problem
-    return problem.constrained(*_rules(_Words(read_text(constraints), str(constraints)), problem))
+    files = () if constraints == NO_FILE else (constraints,)
+    for file in files:
+        draft.rules += _rules(_Words(text_of(file), str(file)), draft)
+    return Model(with_remarks(draft.problem(strength), *remarks), files=files)
 
 
-def _rules(words: _Words, problem: Problem) -> Iterator[Rule]:
+def _rules(words: _Words, draft: Draft) -> Iterator[Rule]:
+    points = [(i, symbol) for i, column in enumerate(draft.columns) for symbol in column.values]
     count = words.number("the number of clauses")
     for clause in range(1, count + 1):
         length, place, terms = words.number(f"clause {clause} of {count}"), words.place, []
         for _ in range(length):
             sign, point = words.take("[-+]", "a sign, + or -"), words.number("a value's number")
-            if point >= problem.first[-1]:
+            if point >= len(points):
                 raise InputError(
                     f"{words.place}: there is no value {point}; the model's values are numbered "
-                    f"0 to {problem.first[-1] - 1}. Is this another model's file?"
+                    f"0 to {len(points) - 1}. Is this another model's file?"
                 )
-            [(column, value)] = problem.described([point]).items()
-            terms.append(operation("=" if sign == "+" else "!=", Factor(column), value))
+            column, symbol = points[point]
+            term = draft.factor(column, tuple(s == symbol for s in draft.columns[column].values))
+            terms.append(term if sign == "+" else ~term)
         yield Rule(operation("or", *terms), place)
     words.require_end(f"the {count} clause(s) that the file states")
 

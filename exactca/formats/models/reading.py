@@ -1,14 +1,153 @@
-"""From what a user gives to a problem."""
+"""From what a user gives, a file or levels with options, to a problem."""
 
-from exactca.formats.models import casa
-from exactca.formats.tables import read_text
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import fields, replace
+from typing import TypedDict, TypeVar, Unpack
+
+from exactca.formats.levels import ProblemLike, Strength, as_problem, names_a_file, parse_strength
+from exactca.formats.models import acts, acts_xml, casa, coverage, ctwedge, features, pict
+from exactca.formats.models.coverage import Chooser, Columns, GroupLike
+from exactca.formats.models.draft import NO_FILE, Model, at, text_of, with_remarks
+from exactca.formats.models.graphs import NetworkxGraph, as_graph, on_graph
+from exactca.formats.models.seeds import seeded_from_file
 from exactca.model.errors import InputError
-from exactca.model.problem import Problem
+from exactca.model.problem import Group, Problem, Value
 from exactca.runtime.files import FilePath
 
+T = TypeVar("T")
 
-def read_file(path: FilePath) -> Problem:
-    text = read_text(path)
-    if casa.is_casa(text):
-        return casa.read_casa(text, str(path), None)
-    raise InputError(f"{path} is not a CASA model")
+
+class ModelOptions(TypedDict, total=False):
+    """docs/models.md describes each. None is the same as leaving one out."""
+
+    constraints: FilePath | None
+    seed_rows: FilePath | Iterable[Mapping[str, Value]] | None
+    groups: Sequence[GroupLike] | None
+    relations: Sequence[Columns] | None
+    graph: FilePath | NetworkxGraph | None
+    neighbours: bool | None
+    helpers: Columns | None
+    separator: str | None
+    alias_separator: str | None
+    negative_mark: str | None
+    case_sensitive: bool | None
+
+
+def read_model(
+    source: ProblemLike, strength: Strength = None, **options: Unpack[ModelOptions]
+) -> Problem:
+    """The problem in a model file, or of levels or a Problem, with these options applied.
+
+    What the reader has to say about the file is in the problem's `remarks`.
+    """
+    return load_model(source, strength, options)[0]
+
+
+def load_model(
+    source: ProblemLike, strength: Strength, options: ModelOptions
+) -> tuple[Problem, list[FilePath]]:
+    """The problem, and every file that it came from."""
+    for unknown in options.keys() - ModelOptions.__annotations__.keys():
+        raise TypeError(f"read_model() got an unexpected keyword argument {unknown!r}")
+    model, seeds = _model(source, options), options.get("seed_rows")
+    if (given := options.get("graph")) is not None:
+        graph, problem = as_graph(given), model.problem
+        if problem.width == 1 and not model.files and not isinstance(source, Problem):
+            problem = Problem.of(problem.levels * max(1, len(graph.vertices)), 1)  # one for all
+        model = replace(model, problem=on_graph(problem, graph))
+    problem = _covering(_with_helpers(model, options.get("helpers")), strength, options)
+    if problem.seeds and model.files and seeds != NO_FILE:
+        problem = with_remarks(
+            problem,
+            f"the {len(problem.seeds)} row(s) of the model's test set are seeds; "
+            f"--seed-rows {NO_FILE} leaves them out",
+        )
+    if seeds == NO_FILE:
+        problem, seeds = replace(problem, seeds=()), None
+    elif isinstance(seeds, str | os.PathLike):
+        problem = seeded_from_file(problem, seeds)
+    elif seeds is not None:
+        problem = problem.seeded(*seeds)
+    others = [each for each in (given, seeds) if isinstance(each, str | os.PathLike)]
+    return problem, [*model.files, *others]
+
+
+def _model(source: ProblemLike, options: ModelOptions) -> Model:
+    marks = {each.name: options.get(each.name) for each in fields(pict.Dialect)}
+    marks = {name: mark for name, mark in marks.items() if mark not in (None, False)}
+    constraints = options.get("constraints")
+    if not names_a_file(source):
+        kind, model = "levels", Model(as_problem(source))
+    else:
+        text, name = text_of(source), str(source)
+        if acts_xml.is_xml(text):
+            kind, model = "ACTS", acts_xml.read_acts_xml(text, name)
+        elif acts.is_acts(text):
+            kind, model = "ACTS", acts.read_acts(text, name)
+        elif ctwedge.is_ctwedge(text):
+            kind, model = "CTWedge", ctwedge.read_ctwedge(text, name)
+        elif features.is_dimacs(text):
+            kind, model = "DIMACS", features.read_dimacs(text, name)
+        elif casa.is_casa(text) and "separator" not in marks:
+            kind, model = "CASA", casa.read_casa(text, name, constraints)
+        else:
+            kind, model = "PICT", pict.read_pict(text, name, pict.Dialect(**marks))  # type: ignore[arg-type]
+        model = replace(model, files=(source, *model.files))
+    for option, home in (
+        *((mark, "PICT") for mark in marks),
+        (constraints and "constraints", "CASA"),
+    ):
+        if option and kind != home:
+            flag = "--" + option.replace("_", "-")
+            raise InputError(f"{flag} goes with a {home} model, and this is read as {kind}")
+    if kind == "DIMACS" and options.get("helpers") is None:
+        remark = (
+            f"all {model.problem.width} variables are covered; give --helpers "
+            f"{'unnamed, or ' * bool(model.unnamed)}with those that need no coverage, or none"
+        )
+        model = replace(model, problem=with_remarks(model.problem, remark))
+    return model
+
+
+def _with_helpers(model: Model, given: Columns | None) -> Model:
+    if given is None or given == "none":
+        return model
+    with at("--helpers"):
+        helpers = model.unnamed if given == "unnamed" else Chooser(model.problem).columns(given)
+    orders = model.orders | dict.fromkeys(helpers, 0)
+    return replace(model, orders=orders, outputs=model.outputs.union(helpers))
+
+
+def _covering(model: Model, strength: Strength, options: ModelOptions) -> Problem:
+    """The problem with the sets of columns that the strength and the options ask for."""
+    inputs, chooser = coverage.inputs_of(model), Chooser(model.problem)
+    with at(str(model.files[0])) if model.files else nullcontext():
+        if not inputs:
+            raise InputError("every column is a helper or a result, so nothing is left to cover")
+        own = min(model.problem.strength, len(inputs))
+        size = own if strength is None else parse_strength(strength, len(inputs))
+        if not (1 <= size <= len(inputs) or size == own):
+            raise InputError(
+                f"strength {size} is impossible with {len(inputs)} column(s); "
+                f"choose a strength from 1 to {len(inputs)}"
+            )
+    groups = [chooser.group(each) for each in _listed(options.get("groups"))]
+    for each in (relations := _listed(options.get("relations"))):
+        with at(f"the relation {each!r}"):
+            groups.append(Group(columns := chooser.columns(each), len(columns)))
+    has_graph = options.get("graph") is not None
+    if options.get("neighbours"):
+        groups += coverage.neighbouring(inputs, max(size, 1))
+        size = 1
+    elif has_graph and strength is not None and size > 2:
+        raise InputError("the edges of a graph have strength 2; give larger sets with --group")
+    elif has_graph or (relations and strength is None):
+        size = 1
+    problem = replace(model.problem, groups=(*model.problem.groups, *groups))
+    return coverage.tidied(coverage.at_strength(replace(model, problem=problem), size))
+
+
+def _listed(given: Sequence[T] | None) -> Sequence[T]:
+    return [given] if isinstance(given, str) else given or ()  # type: ignore[list-item]

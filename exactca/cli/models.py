@@ -1,0 +1,117 @@
+"""The options that shape a model, declared once for every command that takes one."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+from typer import Option
+
+from exactca.model.errors import InputError
+from exactca.runtime.files import require_distinct
+
+if TYPE_CHECKING:
+    from exactca.formats.models.reading import ModelOptions
+    from exactca.model.problem import Problem
+
+_SOURCES = ("problem", "problems", "model")
+_OTHER_INPUTS = ("solution", "cases")
+_OUTPUTS = ("output", "certificate", "checkpoint", "variable_map", "plot")
+
+
+def _option(kind: Any, flag: str, metavar: str | None, help: str) -> tuple[str, Any]:
+    return flag, Annotated[kind, Option(flag, metavar=metavar, help=help)]
+
+
+_TEXT, _TEXTS = str | None, list[str] | None
+_OPTIONS = {
+    "constraints": _option(
+        _TEXT, "--constraints", "FILE", "CASA's constraints, or none.  [default: beside the model]"
+    ),
+    "seed_rows": _option(
+        _TEXT, "--seed-rows", "FILE", "Rows, whole or partial, that the array must contain."
+    ),
+    "groups": _option(
+        _TEXTS, "--group", "A,B,C@T", "Cover these columns at strength T too; repeat it."
+    ),
+    "relations": _option(
+        _TEXTS, "--relation", "A,B,C", "The inputs of one output, to cover in full; repeat it."
+    ),
+    "graph": _option(_TEXT, "--graph", "FILE", "Cover only the pairs that an edge joins."),
+    "neighbours": _option(bool, "--neighbours", None, "Cover only runs of T adjacent columns."),
+    "helpers": _option(
+        _TEXT, "--helpers", "A,B", "Columns that need no coverage; or unnamed, or none."
+    ),
+    "separator": _option(_TEXT, "--separator", "C", "PICT's /d: parts values.  [default: ,]"),
+    "alias_separator": _option(
+        _TEXT, "--alias-separator", "C", "PICT's /a: parts aliases.  [default: |]"
+    ),
+    "negative_mark": _option(
+        _TEXT, "--negative-mark", "C", "PICT's /n: marks bad input.  [default: ~]"
+    ),
+    "case_sensitive": _option(bool, "--case-sensitive", None, "PICT's /c: letter case counts."),
+}
+
+
+def takes_model(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options of a model to a command, which then gets a Problem in place of text.
+
+    The command has a parameter `strength`, and one called `problem`, `problems` or `model`.
+    None of its outputs may be a file that the model came from.
+    """
+    own = inspect.signature(command).parameters
+    [source] = [name for name in _SOURCES if name in own]
+
+    @wraps(command)
+    def with_model(**given: Any) -> None:
+        options = {name: given.pop(name) for name in _OPTIONS}
+        chosen = {name: value for name, value in options.items() if value not in (None, False, [])}
+        problems = [_read(text, chosen, given) for text in _listed(given[source])]
+        if not problems and chosen:
+            wanted = "--model" if source == "model" else "a PROBLEM"
+            raise InputError(f"{_OPTIONS[next(iter(chosen))][0]} goes with {wanted}; give that too")
+        for name in _OTHER_INPUTS:
+            _protect(_listed(given.get(name)), given)
+        if problems and source == "problems":
+            given |= {source: problems, "strength": None}
+        elif problems:  # the strength, once more, must change nothing
+            strength = None if given["strength"] is None else problems[0].strength
+            given |= {source: problems[0], "strength": strength}
+        command(**given)
+
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    added = [
+        inspect.Parameter(
+            name, keyword, default=False if kind.__origin__ is bool else None, annotation=kind
+        )
+        for name, (_, kind) in _OPTIONS.items()
+    ]
+    with_model.__signature__ = inspect.Signature([*own.values(), *added])  # type: ignore[attr-defined]
+    with_model.__annotations__ = command.__annotations__ | {p.name: p.annotation for p in added}
+    return with_model
+
+
+def _read(text: str, options: dict[str, Any], given: dict[str, Any]) -> "Problem":
+    from exactca.formats.models.reading import load_model
+
+    problem, files = load_model(text, given["strength"], cast("ModelOptions", options))
+    _protect(files, given)
+    for remark in problem.remarks:
+        print(f"exactca: {remark}", file=sys.stderr)
+    return replace(problem, remarks=())
+
+
+def _protect(inputs: list[Any], given: dict[str, Any]) -> None:
+    for name in _OUTPUTS:
+        for output in _listed(given.get(name)):
+            for file in inputs:
+                require_distinct(output, file)
+                if Path(output).exists() and Path(file).exists() and Path(output).samefile(file):
+                    raise InputError(f"{output} is the input {file}; write to another file")
+
+
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]

@@ -1,0 +1,262 @@
+"""PICT's constraints, with its way of telling numbers from text."""
+
+import fnmatch
+import operator
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from exactca.formats.models.draft import Draft, at
+from exactca.formats.models.parsing import Node, parsed
+from exactca.formats.spelling import RESULT_MARK, suggestion
+from exactca.model.errors import InputError
+from exactca.model.rules import Expression, Rule, operation
+
+# What C's strtod takes.
+_NUMBER = (
+    r"[-+]?(?:0x(?:[0-9a-f]+(?:\.[0-9a-f]*)?|\.[0-9a-f]+)(?:p[-+]?[0-9]+)?"
+    r"|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?|nan)"
+)
+_GRAMMAR = rf"""
+    start: rule+
+    rule: (_IF or _THEN or (_ELSE or)? | or) END
+    ?or: and (_OR and)*
+    ?and: atom (_AND atom)*
+    ?atom: _OPEN or _CLOSE
+        | _NOT atom                                                -> not
+        | NAME RELATION (NAME | TEXT | NUMBER)                     -> compare
+        | NAME negation _LIKE (TEXT | NUMBER)                      -> like
+        | NAME negation _IN _SET _literal (_COMMA _literal)* _TES  -> among
+        | FUNCTION                                                 -> function
+    !negation: _NOT?
+    _literal: TEXT | NUMBER
+
+    _IF: "IF"i
+    _THEN: "THEN"i
+    _ELSE: "ELSE"i
+    _OR: "OR"i
+    _AND: "AND"i
+    _NOT: "NOT"i
+    _LIKE: "LIKE"i
+    _IN: "IN"i
+    _OPEN: "("
+    _CLOSE: ")"
+    _SET: "{{"
+    _TES: "}}"
+    _COMMA: ","
+    END: ";"
+    RELATION: /<>|<=|>=|<|>|=/
+    NAME: /\[(\\.|[^\]\\])*\]/
+    TEXT: /"(\\.|[^"\\])*"/
+    NUMBER: /{_NUMBER}/i
+    FUNCTION: /Is(Nega|Posi)tive\s*\((\\.|[^)\\])*\)/i
+    %ignore /\s+/
+"""
+_WORDING = {
+    "NAME": "[Name]",
+    "TEXT": '"text"',
+    "NUMBER": "a number",
+    "RELATION": "one of = <> < <= > >=",
+    "FUNCTION": "IsNegative(Name)",
+    **{f"_{word}": word for word in ("IF", "THEN", "ELSE", "AND", "OR", "NOT", "LIKE", "IN")},
+    **{"_OPEN": "'('", "_CLOSE": "')'", "_SET": "'{'", "_TES": "'}'", "_COMMA": "','"},
+    "END": "';'",
+}
+_LITERAL = r'(?:"[^"]*"|[-+.\d]+)'
+_RELATIONS = {
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def number(text: str) -> float | None:
+    if not re.fullmatch(_NUMBER, text, re.IGNORECASE | re.ASCII):
+        return None
+    try:
+        return float.fromhex(text) if "x" in text.lower() else float(text)
+    except OverflowError:
+        return None
+
+
+@dataclass
+class Parameter:
+    names: list[str]  # the first of each value, with no mark
+    negative: tuple[int, ...]
+
+    @cached_property
+    def words(self) -> list[int]:
+        """The symbols that make it text, since they are no numbers."""
+        return [symbol for symbol, name in enumerate(self.names) if number(name) is None]
+
+    @cached_property
+    def is_mixed(self) -> bool:
+        """PICT finds types twice, with and without negative values, and here they differ."""
+        return bool(self.words) and set(self.words) <= set(self.negative)
+
+
+def read_rules(
+    lines: list[tuple[int, str]],
+    draft: Draft,
+    parameters: list[Parameter],
+    folded: Callable[[str], str],
+) -> None:
+    """Adds the constraints to the draft. PICT joins their lines with nothing between them."""
+    text = "".join(line for _, line in lines)
+    starts = list(accumulate((len(line) for _, line in lines[:-1]), initial=0))
+
+    def place(offset: int) -> str:
+        return draft.place(lines[bisect_right(starts, offset) - 1][0])
+
+    terms, start = _Terms(draft, parameters, folded), 0
+    for rule in parsed(_GRAMMAR, text, place, _WORDING, lambda at: _advice(text, at)).children:
+        *parts, end = rule.children
+        terms.place = place(end.start_pos - len(text[start : end.start_pos].lstrip()))
+        start = end.end_pos
+        with at(terms.place):
+            first, *branches = map(terms.condition, parts)
+        sides = zip((first, ~first), branches, strict=False)
+        whole = operation("and", *(a.implies(b) for a, b in sides)) if branches else first
+        draft.rules.append(Rule(whole, terms.place))
+
+
+def _advice(text: str, offset: int) -> str | None:
+    """For the slips that people make most."""
+    before, after = text[max(0, offset - 200) : offset].rstrip(), text[offset : offset + 200]
+    term = re.search(rf"(\[[^\[\]]*\])\s*=\s*({_LITERAL})\s*OR$", before, re.IGNORECASE)
+    rest = re.match(rf"{_LITERAL}(\s*OR\s*{_LITERAL})*", after, re.IGNORECASE)
+    if term and rest:
+        return f"write {term[1]} IN {{{', '.join([term[2], *re.findall(_LITERAL, rest[0])])}}}"
+    if after.startswith("!=") or (after.startswith("=") and before.endswith("=")):
+        return "PICT writes = for equal, and <> for unequal"
+    if after.startswith("#"):
+        return "a comment takes a whole line"
+    if after.startswith(tuple("'\u2018\u201c\u201e")):
+        return 'put text between plain double quotes, as in "text"'
+    if before.endswith(";") and re.match(r"\{|[\w ]+:", after):
+        return "parameters and sub-models come before the constraints"
+    return None
+
+
+class _Terms:
+    def __init__(
+        self, draft: Draft, parameters: list[Parameter], folded: Callable[[str], str]
+    ) -> None:
+        self.place = draft.name
+        self._draft = draft
+        self._parameters = parameters
+        self._folded = folded
+        self._positions = {folded(name): column for name, column in draft.positions.items()}
+        self._meanings: dict[int, tuple[float | str, ...]] = {}
+
+    def condition(self, node: Node) -> Expression:
+        match str(node.data), node.children:
+            case "compare", [name, relation, other] if other.type == "NAME":
+                return self._between(self._column(name), str(relation), self._column(other))
+            case "compare", [name, relation, literal]:
+                column, holds = self._column(name), _RELATIONS[relation]
+                [wanted] = self._literals(column, [literal], relation in ("=", "<>"))
+                return self._where(column, (holds(each, wanted) for each in self._meant(column)))
+            case "among", [name, negation, *literals]:
+                listed = set(self._literals(column := self._column(name), literals, True))
+                term = self._where(column, (each in listed for each in self._meant(column)))
+                return ~term if negation.children else term
+            case "like", [name, negation, pattern]:
+                term = self._like(self._column(name), pattern)
+                return ~term if negation.children else term
+            case "function", [call]:
+                term = self._is_negative(call[call.index("(") + 1 : -1].strip())
+                return term if call.upper().startswith("ISNEG") else ~term
+        return operation(str(node.data), *map(self.condition, node.children))
+
+    def _column(self, bracketed: str) -> int:
+        name = _unescaped(bracketed[1:-1])
+        if (column := self._positions.get(self._folded(name))) is None:
+            hint = suggestion(name, self._draft.positions)
+            raise InputError(f"there is no parameter [{name}]; {hint}")
+        return column
+
+    def _meant(self, column: int) -> tuple[float | str, ...]:
+        if column not in self._meanings:
+            parameter = self._parameters[column]
+            meant = self._folded if parameter.words else lambda name: number(name) or 0.0
+            self._meanings[column] = tuple(map(meant, parameter.names))
+        return self._meanings[column]
+
+    def _where(self, column: int, truths: Iterable[bool]) -> Expression:
+        return self._draft.factor(column, tuple(truths))
+
+    def _kind(self, column: int) -> str:
+        name, parameter = self._draft.columns[column].name, self._parameters[column]
+        if not parameter.words:
+            return f"{name} is a number"
+        word = parameter.names[parameter.words[0]]
+        if parameter.is_mixed:
+            return f"{name} is a number but for its negative value {word!r}"
+        return f"{name} is text, since it has the value {word!r}"
+
+    def _literals(self, column: int, tokens: Sequence[Node], named: bool) -> list[float | str]:
+        """`named` says that each should be a value of the column."""
+        parameter, literals = self._parameters[column], list[float | str]()
+        known = set(self._meant(column))
+        for token in tokens:
+            is_text = token.type == "TEXT"
+            if parameter.is_mixed:
+                raise InputError(f"{self._kind(column)}, so PICT compares it with nothing")
+            if is_text != bool(parameter.words):
+                fix = "drop the quotes" if is_text else "put it in quotes"
+                other = f"{token} is {'text' if is_text else 'a number'}"
+                raise InputError(f"{self._kind(column)}, but {other}; {fix}")
+            literal = self._folded(_unescaped(token[1:-1])) if is_text else number(token)
+            if literal is None:
+                raise InputError(f"{token} is too large a number")
+            if named and literal not in known:
+                self._draft.remark_on_absent(self.place, column, token)
+            literals.append(literal)
+        return literals
+
+    def _between(self, left: int, relation: str, right: int) -> Expression:
+        a, b = self._parameters[left], self._parameters[right]
+        if left == right:
+            raise InputError(f"{self._draft.columns[left].name} is compared with itself")
+        differ = (bool(a.words), a.is_mixed) != (bool(b.words), b.is_mixed)
+        if differ or (a.is_mixed and relation not in ("=", "<>")):
+            raise InputError(f"{self._kind(left)}, and {self._kind(right)}; they do not compare")
+        sides = (self._draft.factor(column, self._meant(column)) for column in (left, right))
+        return operation(relation.replace("<>", "!="), *sides)
+
+    def _like(self, column: int, token: Node) -> Expression:
+        if not self._parameters[column].words:
+            raise InputError(f"{self._kind(column)}, and LIKE takes only text")
+        [pattern] = self._literals(column, [token], False)
+        wildcards = str(pattern).replace("[", "[[]")  # only * and ? are special
+        truths = [fnmatch.fnmatchcase(str(each), wildcards) for each in self._meant(column)]
+        if not any(truths):
+            name = self._draft.columns[column].name
+            self._draft.remark(f"{self.place}: no value of {name} is like {token}")
+        return self._where(column, truths)
+
+    def _is_negative(self, name: str) -> Expression:
+        """With no name: is any input negative?"""
+        columns = self._draft.columns
+        inputs = (i for i, c in enumerate(columns) if not c.name.startswith(RESULT_MARK))
+        terms = []
+        for column in [self._column(f"[{name}]")] if name else inputs:
+            bad = set(columns[column].negative)
+            terms.append(self._where(column, (s in bad for s in range(len(self._meant(column))))))
+        return operation("or", *terms)
+
+
+def _unescaped(text: str) -> str:
+    def plain(escape: re.Match[str]) -> str:
+        if escape[1] not in '\\"]':
+            raise InputError(f"{escape[0]} is no escape; write a backslash as \\\\")
+        return escape[1]
+
+    return re.sub(r"\\(.)", plain, text)

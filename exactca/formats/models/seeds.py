@@ -1,0 +1,73 @@
+"""Rows, whole or partial, that an array must contain."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from exactca.formats.arrays import load_array
+from exactca.formats.delimited import delimited_records
+from exactca.formats.models.draft import at, text_of, with_remarks
+from exactca.formats.spelling import RESULT_MARK, Lookup, Symbols
+from exactca.formats.tables import parse_table
+from exactca.model.array import FREE
+from exactca.model.errors import InputError
+from exactca.model.problem import Problem, Seed
+from exactca.runtime.files import FilePath
+
+Row = tuple[str, list[str]]  # its place, and its cells
+
+
+def seeded_from_file(problem: Problem, path: FilePath) -> Problem:
+    text = text_of(path)
+    if not text.strip():
+        return with_remarks(problem, f"{path} is empty, so it gives no seed rows")
+    names, rows = Lookup(column.name for column in problem.columns), _rows(text, str(path))
+    for start, (_, cells) in enumerate(rows):
+        filled = [cell for cell in cells if cell]
+        if filled and 2 * sum(bool(names.find(cell)) for cell in filled) >= len(filled):
+            titles = [f"skipped the title in {place}" for place, _ in rows[:start]]
+            return seeded(with_remarks(problem, *titles), rows[start], rows[start + 1 :])
+        if len(filled) > 1 and not filled[0].startswith("#"):
+            break
+    reading = load_array(path, problem)  # with no header, every column has a cell
+    points = enumerate(reading.array.points.tolist(), 1)
+    seeds = [Seed(tuple(p for p in row if p != FREE), f"{path}, row {n}") for n, row in points]
+    return _with_seeds(with_remarks(problem, *reading.remarks), seeds)
+
+
+def _rows(text: str, name: str) -> list[Row]:
+    """Rows of delimited text may stop short, as in PICT's seed files."""
+    suffix = Path(name).suffix.lower()
+    if suffix in (".json", ".md", ".tex"):
+        table = parse_table(text, name)
+        pairs = zip(table.places, [table.header, *table.rows], strict=True)
+        return [(f"{name}, {place}", cells) for place, cells in pairs]
+    usual = "," if suffix == ".csv" else "\t" if suffix == ".tsv" or "\t" in text else " "
+    return [(f"{name}, line {n}", cells) for n, cells in delimited_records(text, usual, name)]
+
+
+def seeded(problem: Problem, header: Row, rows: list[Row]) -> Problem:
+    names, remarks = Lookup(column.name for column in problem.columns), []
+    with at(header[0]):
+        named = {i: names.column(x) for i, x in enumerate(header[1]) if x or names.find(x)}
+        if len(set(named.values())) < len(named):
+            raise InputError("two columns have the same name; give each its own")
+    results = {c for c in named.values() if problem.columns[c].name.startswith(RESULT_MARK)}
+    if results:
+        remarks.append(f"{header[0]}: as in PICT, expected results are not seeded")
+    symbols = {i: Symbols(problem.columns[c]) for i, c in named.items() if c not in results}
+    seeds, strays = [], []
+    for place, cells in rows:
+        with at(place):
+            held = {i: symbols[i].symbol(cell) for i, cell in enumerate(cells) if i in symbols}
+        points = (problem.first[named[i]] + symbol for i, symbol in held.items() if symbol != FREE)
+        seeds.append(Seed(tuple(sorted(points)), place))
+        strays += [(place, cell) for i, cell in enumerate(cells) if cell and i not in named]
+    if strays:
+        (place, cell), count = strays[0], len(strays)
+        remarks.append(f"{place}: {count} cell(s) under no name are left out, first {cell!r}")
+    return _with_seeds(with_remarks(problem, *remarks), seeds)
+
+
+def _with_seeds(problem: Problem, seeds: Iterable[Seed]) -> Problem:
+    return replace(problem, seeds=(*problem.seeds, *(seed for seed in seeds if seed.points)))

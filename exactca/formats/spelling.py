@@ -1,0 +1,92 @@
+"""Finds names and values as people and other tools spell them."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from difflib import get_close_matches
+
+from exactca.model.array import FREE
+from exactca.model.errors import InputError
+from exactca.model.problem import Column, Value
+
+FREE_MARKS = ("*", "-", ".", "")
+RESULT_MARK = "$"  # starts the name of an expected result in PICT, which prints ? for "unsettled"
+
+
+class Lookup:
+    """Finds a text among names: as it is, or else as a spreadsheet may have respelt it."""
+
+    def __init__(self, names: Iterable[Value]) -> None:
+        self._exact: dict[str, list[int]] = defaultdict(list)
+        self._loose: dict[object, list[int]] = defaultdict(list)
+        for place, name in enumerate(map(str, names)):
+            self._exact[name].append(place)
+            self._loose[loose(name)].append(place)
+
+    def exactly(self, text: str) -> list[int]:
+        return self._exact.get(text, [])
+
+    def find(self, text: str) -> list[int]:
+        return self.exactly(text) or self._loose.get(loose(text), [])
+
+    def column(self, text: str) -> int:
+        """The one place of a name that must be there."""
+        if len(found := self.find(text)) == 1:
+            return found[0]
+        if found:
+            raise InputError(f"{text!r} may mean several columns; spell it as the model does")
+        raise InputError(f"there is no column {text!r}; {suggestion(text, self._exact)}")
+
+
+class Symbols:
+    """What the cells of one column mean. Of values with one name, the first stands for all."""
+
+    def __init__(self, column: Column, marks: Sequence[str] = FREE_MARKS) -> None:
+        self._column = column
+        self._marks = (*marks, "?") if column.name.startswith(RESULT_MARK) else marks
+        self._values = Lookup(column.values)
+        self._aliases = Lookup(name for name, _ in column.aliases)
+        self.first = [self._values.exactly(str(value))[0] for value in column.values]
+
+    def find(self, text: str) -> set[int]:
+        aliases = self._column.aliases
+        for search in Lookup.exactly, Lookup.find:
+            found = search(self._values, text) or [
+                aliases[i][1] for i in search(self._aliases, text)
+            ]
+            if found:
+                return {self.first[symbol] for symbol in found}
+        return set()
+
+    def symbol(self, text: str) -> int:
+        found = self.find(text)
+        if len(found) == 1:
+            return found.pop()
+        if not found and text in self._marks:
+            return FREE
+        fault = "may mean several values" if found else "is no value"
+        raise InputError(
+            f"{text!r} {fault} of {self._column.name}, which takes {some(self._column.values)}; "
+            "a free cell is *"
+        )
+
+
+def loose(text: str) -> object:
+    """Quotes go too: PICT prints them bare, and a reader of tables takes them for its own."""
+    text = unicodedata.normalize("NFKC", text).strip()
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
+        return Decimal(text)
+    bare = text.replace('"', "")
+    return loose(bare) if bare and bare != text else text.casefold()
+
+
+def suggestion(text: str, names: Iterable[Value]) -> str:
+    spelt = {str(name).casefold()[:100]: name for name in names}
+    close = get_close_matches(text.casefold()[:100], spelt, 1, 0.5)
+    return f"did you mean {spelt[close[0]]}?" if close else f"there are {some([*spelt.values()])}"
+
+
+def some(names: Sequence[Value]) -> str:
+    return ", ".join(map(repr, names[:8])) + (", ..." if len(names) > 8 else "")
