@@ -12,8 +12,10 @@ from typing import Any, BinaryIO, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from exactca.certificate.event_steps import OrderBound
 from exactca.certificate.schema import (
     CELLS,
+    EVENTS,
     INDICES,
     KINDS,
     MAGIC,
@@ -30,6 +32,7 @@ from exactca.certificate.statement import stated_problem
 from exactca.certificate.steps import Blob, Step
 from exactca.model.array import Array
 from exactca.model.errors import InputError, InvalidProof, TooLarge
+from exactca.model.events import Events, Orders
 from exactca.model.problem import Problem
 
 MAX_LINE = 1 << 24
@@ -52,17 +55,23 @@ class Reader:
         self._require_version()
         with blamed("the head"):
             head = self._record()
-            levels = self._levels(head)
-            model = {n: self._field(head, n, f) for n, f in MODEL.items() if head.get("model")}
-            strength = _typed(head, "strength", int)
-            self.problem = stated_problem(levels, strength, head.get("names"), model)
+            self.stated = self._events(head) if "events" in head else self._columns(head)
             self._count = _typed(head, "steps", int)
-            self.array = None
+            self.array, self.orders = None, None
             if head.get("array") is not None:
                 cells = self._table(head, "array", CELLS)
-                if cells.shape[1] != self.problem.width:
+                if isinstance(self.stated, Events) and cells.shape[1] == self.stated.count:
+                    self.orders = Orders(self.stated, cells, "a certificate")
+                elif isinstance(self.stated, Problem) and cells.shape[1] == self.stated.width:
+                    self.array = Array(self.stated, cells, "a certificate")
+                else:
                     raise InvalidProof("the array does not have the problem's columns")
-                self.array = Array(self.problem, cells, "a certificate")
+
+    @property
+    def problem(self) -> Problem:
+        if isinstance(self.stated, Events):
+            raise InputError(f"{self._name} is about event orders, not a covering array")
+        return self.stated
 
     def steps(self) -> Iterator[Step]:
         """Yields each step. Unless it is kept, a proof can be read only until the next."""
@@ -91,13 +100,32 @@ class Reader:
                 f"up to version {VERSION}; upgrade exactca"
             )
 
+    def _columns(self, head: dict[str, Any]) -> Problem:
+        levels = self._levels(head)
+        model = {n: self._field(head, n, f) for n, f in MODEL.items() if head.get("model")}
+        return stated_problem(levels, _typed(head, "strength", int), head.get("names"), model)
+
+    def _events(self, head: dict[str, Any]) -> Events:
+        names, strength = _typed(head, "events", list), _typed(head, "strength", int)
+        rules: Any = self._field(head, "rules", EVENTS["rules"])
+        try:
+            return Events(Events.of(names, 1).names, strength, rules)
+        except ValueError as error:  # an InputError, or a rule that is no pair
+            raise InvalidProof(f"its events are malformed: {error}") from error
+
     def _step(self, record: dict[str, Any]) -> Step:
         if _typed(record, "kind", str) not in KINDS:
             raise InvalidProof(f"there is no kind of step {record['kind'][:40]!r}")
         kind, fields = KINDS[record["kind"]]
         self._charge(_BYTES_PER_STEP)
         values = {name: self._field(record, name, field) for name, field in fields.items()}
-        problem = self.problem.normal if issubclass(kind, Facts | Share) else self._problem(record)
+        problem: Any
+        if not issubclass(kind, Facts | Share | OrderBound):
+            problem = self._problem(record)
+        elif issubclass(kind, OrderBound) != isinstance(self.stated, Events):
+            raise InvalidProof("its kind does not suit the stated problem")
+        else:
+            problem = self.stated if issubclass(kind, OrderBound) else self.problem.normal
         return kind(problem, _typed(record, "rows", int), **values)
 
     def _field(self, record: dict[str, Any], name: str, field: Field) -> object:

@@ -1,15 +1,17 @@
 """What a certificate holds, and the fields of each kind of record. Released versions are frozen.
 
-Version 2 adds problems that are not plain, and their steps; version 1 is a part of it.
+Version 2 adds problems that are not plain, event orders, and their steps. Version 1 is part of it.
 """
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from exactca.certificate import shares, steps
+from exactca.certificate import event_steps, shares, steps
+from exactca.certificate.event_steps import OrderBound
 from exactca.certificate.shares import Facts, Share
 from exactca.certificate.steps import Blob, Bound, Extension, Step
 from exactca.model.array import Array
+from exactca.model.events import Events, Orders
 from exactca.model.problem import Problem
 
 MAGIC = b"exactca certificate "
@@ -24,6 +26,13 @@ class Certificate:
     array: Array | None = None
     conclusion: Bound | Extension | None = None
     facts: Facts | None = None  # the first step, if the problem is not plain
+
+
+@dataclass(frozen=True)
+class OrderCertificate:
+    problem: Events
+    array: Orders | None = None
+    conclusion: OrderBound | None = None
 
 
 class Table(NamedTuple):
@@ -98,10 +107,16 @@ KINDS: dict[str, tuple[type[Step], dict[str, Field]]] = {
         {**_SHARE, "joined": _ONE, "points": _ONE, "premise": Cites(Bound)},
     ),
     "sum": (shares.Sum, {**_SHARE, "parts": Cites(Share, many=True)}),
+    "order-count": (event_steps.OrderCount, {"chosen": _ONE}),
+    "order-pivot": (event_steps.OrderPivot, {"premise": Cites(Bound)}),
+    "order-insertion": (event_steps.OrderInsertion, {}),
+    "order-refutation": (event_steps.OrderRefutation, {"encoding": int, "proof": Blob}),
 }
 
 # What the head adds for a problem that is not plain. A group is its strength, then its columns.
 MODEL: dict[str, Field] = dict.fromkeys(("negative", "groups", "gates", "clauses", "seeds"), _MANY)
+# A head about event orders has the names under "events" in place of levels, and then these.
+EVENTS: dict[str, Field] = {"rules": _MANY}
 
 
 def kind_of(step: Step) -> str:

@@ -8,8 +8,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from exactca.certificate.event_steps import OrderBound
 from exactca.certificate.schema import (
     CELLS,
+    EVENTS,
     INDICES,
     KINDS,
     MAGIC,
@@ -19,39 +21,52 @@ from exactca.certificate.schema import (
     Cites,
     Field,
     Lists,
+    OrderCertificate,
     Table,
     kind_of,
 )
 from exactca.certificate.steps import Blob, Step, in_order
+from exactca.model.events import Events
 from exactca.model.problem import Problem
 
 
-def write_certificate(certificate: Certificate, file: BinaryIO) -> None:
+def write_certificate(certificate: Certificate | OrderCertificate, file: BinaryIO) -> None:
     with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
         packed.writelines(_pieces(certificate))
 
 
-def _pieces(certificate: Certificate) -> Iterator[bytes]:
-    problem, array = certificate.problem, certificate.array
-    steps = in_order(*(step for step in (certificate.facts, certificate.conclusion) if step))
-    names = [[column.name, list(column.values)] for column in problem.columns]
-    is_named = problem.columns != Problem.of(problem.levels, 1).columns
-    head = {
-        "names": names if is_named else None,
-        "steps": len(steps),
-        "model": not problem.is_plain,
-        **_levels(problem),
-    }
-    fields, values = ({}, {}) if problem.is_plain else (MODEL, _model(problem))
-    if array is not None:
-        fields, values = {**fields, "array": CELLS}, {**values, "array": array.cells}
+def _pieces(certificate: Certificate | OrderCertificate) -> Iterator[bytes]:
+    facts = certificate.facts if isinstance(certificate, Certificate) else None
+    steps = in_order(*(step for step in (facts, certificate.conclusion) if step))
+    head, fields, values = _head(certificate.problem, len(steps))
+    if certificate.array is not None:
+        fields, values = {**fields, "array": CELLS}, {**values, "array": certificate.array.cells}
     yield b"%s%d\n" % (MAGIC, VERSION)
     yield from _record(head, fields, values, {})
     numbers = {step: number for number, step in enumerate(steps, 1)}
     for step in steps:
         record = {"kind": kind_of(step), "rows": step.rows}
-        record |= _levels(step.problem) if step.problem.is_plain else {}
+        if not isinstance(step, OrderBound) and step.problem.is_plain:
+            record |= _levels(step.problem)
         yield from _record(record, KINDS[kind_of(step)][1], vars(step), numbers)
+
+
+def _head(
+    problem: Problem | Events, steps: int
+) -> tuple[dict[str, Any], dict[str, Field], dict[str, Any]]:
+    """The record that states the problem, and the fields and values that `_record` adds to it."""
+    if isinstance(problem, Events):
+        stated = {"events": problem.names, "steps": steps, "strength": problem.strength}
+        return stated, EVENTS, {"rules": problem.rules}
+    names = [[column.name, list(column.values)] for column in problem.columns]
+    is_named = problem.columns != Problem.of(problem.levels, 1).columns
+    head = {
+        "names": names if is_named else None,
+        "steps": steps,
+        "model": not problem.is_plain,
+        **_levels(problem),
+    }
+    return (head, {}, {}) if problem.is_plain else (head, MODEL, _model(problem))
 
 
 def _levels(problem: Problem) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from exactca.certificate import steps
+from exactca.certificate.event_steps import OrderBound
 from exactca.certificate.reader import Reader, blamed
 from exactca.certificate.schema import kind_of
 from exactca.certificate.shares import Facts, Share
@@ -13,6 +14,7 @@ from exactca.checker import bounds, extensions
 from exactca.checker.arrays import gaps
 from exactca.checker.bounds import require
 from exactca.checker.cases import Effort
+from exactca.checker.event_bounds import check_order_bound, check_orders
 from exactca.checker.filling import check_filling
 from exactca.checker.gluing import check_gluing
 from exactca.checker.lrat import check_refutation
@@ -76,6 +78,26 @@ def check_certificate(reader: Reader, effort: Effort) -> Proved:
                 extensions.require_whole_list(last)
                 extensions.require_covering(last, effort)
     return proved
+
+
+def check_order_certificate(reader: Reader, effort: Effort) -> list[Step]:
+    """The same for a certificate about event orders. Its last step, if any, is an OrderBound."""
+    checked: list[Step] = []
+    if reader.orders is not None:
+        with blamed("the array"):
+            check_orders(reader.orders, effort.clock)
+    for number, step in enumerate(reader.steps(), 1):
+        effort.clock.tick()
+        with blamed(f"step {number} ({kind_of(step)})"):
+            if isinstance(step, OrderBound):
+                check_order_bound(step, effort.clock)
+            else:
+                _check_step(step, None, effort)
+        checked.append(step)
+    require(checked or reader.orders is not None, "it has neither an array nor a step")
+    is_concluded = not checked or isinstance(checked[-1], OrderBound)
+    require(is_concluded, "its last step is not about the stated problem")
+    return checked
 
 
 def _check_step(step: Step, known: Known | None, effort: Effort) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from exactca.certificate import encoding
+from exactca.certificate import encoding, event_encoding
+from exactca.certificate.event_steps import OrderRefutation
 from exactca.certificate.shares import Core, Facts
 from exactca.certificate.steps import Blob, Refutation, Step
 from exactca.checker.lrat import ADD, checkable_proof, whole_lines
@@ -22,6 +23,10 @@ def export_refutation(step: Step, folder: Path, stem: str) -> bool:
         clauses = partial(encoding.clauses, step.problem, step.rows)
         title = f"{name}, exactca proof encoding {step.encoding}"
         write_pair(clauses, checkable_proof(step), title, folder, stem)
+    elif isinstance(step, OrderRefutation):
+        clauses = partial(event_encoding.clauses, step.problem, step.rows)
+        title = f"{name}, exactca event encoding {step.encoding}"
+        write_pair(clauses, step.proof, title, folder, stem)
     elif isinstance(step, Facts | Core) and step.proof is not None and step.proof.size:
         title = f"a core of {name}" if isinstance(step, Core) else "a row with an impossible tuple"
         write_pair(formula_of(step).clauses, step.proof, title, folder, stem)

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 def check(
     certificate: Annotated[Path, typer.Argument(metavar="CERTIFICATE")],
     model: Annotated[
-        str | None, typer.Option(metavar="PROBLEM", help="The problem that it must be about.")
+        str | None,
+        typer.Option(metavar="PROBLEM", help="The problem or events that it must be about."),
     ] = None,
     strength: options.Strength = None,
     export: Annotated[
@@ -44,11 +45,14 @@ def _as_json(verdict: "Verdict") -> str:
 
 
 def _as_text(verdict: "Verdict", export: Path | None) -> str:
+    from exactca.model.events import Events
+
     if not verdict.valid:
         return f"refused: {verdict.statement}"
     lines = [f"valid: {verdict.statement}"]
     if verdict.upper is not None:
-        lines.append(f"array: {verdict.upper} rows that cover every tuple")
+        covered = "order" if isinstance(verdict.problem, Events) else "tuple"
+        lines.append(f"array: {verdict.upper} rows that cover every {covered}")
     lines += [f"step {s.number} ({s.kind}): {s.statement}; {s.argument}" for s in verdict.steps]
     lines.append(f"theorems used: {', '.join(verdict.theorems) or 'none'}")
     if export is not None:

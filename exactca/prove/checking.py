@@ -4,16 +4,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from exactca.certificate.event_steps import OrderBound
 from exactca.certificate.reader import Reader
 from exactca.certificate.schema import kind_of
-from exactca.certificate.steps import Theorem
+from exactca.certificate.steps import Step, Theorem
 from exactca.checker.cases import Effort
-from exactca.checker.certificates import Proved, check_certificate
+from exactca.checker.certificates import Proved, check_certificate, check_order_certificate
 from exactca.checker.export import export_refutation
+from exactca.formats.events import EventsLike, as_events
 from exactca.formats.levels import ProblemLike, Strength, as_problem
 from exactca.model.array import Array
 from exactca.model.errors import InputError, InvalidProof
+from exactca.model.events import Events, Orders
 from exactca.model.problem import Problem
 from exactca.prove import reasons
 from exactca.runtime.clock import Clock, interruptible
@@ -36,9 +40,9 @@ class Verdict:
 
     valid: bool
     statement: str
-    problem: Problem | None = None
+    problem: Problem | Events | None = None
     lower: int | None = None
-    array: Array | None = None
+    array: Array | Orders | None = None
     classes: int | None = None  # the length of a complete list, which may repeat a class
     steps: tuple[CheckedStep, ...] = ()
     theorems: tuple[str, ...] = ()
@@ -50,7 +54,7 @@ class Verdict:
 
 def check(
     certificate: FilePath,
-    model: ProblemLike | None = None,
+    model: ProblemLike | EventsLike | None = None,
     strength: Strength = None,
     *,
     export: FilePath | None = None,
@@ -63,15 +67,17 @@ def check(
     """
     if model is None and strength is not None:
         raise InputError("a strength is part of a model; give the model too")
-    wanted = None if model is None else as_problem(model, strength)
     effort = Effort(Clock.for_limit(time_limit), core_count(jobs))
     folder = None if export is None else _made(Path(export))
 
     def work() -> Verdict:
         try:
             with opened(certificate, keep=folder is not None) as reader:
-                if wanted is not None and wanted.normal != reader.problem.normal:
-                    raise InvalidProof(_difference(reader.problem, wanted))
+                if model is not None:
+                    _require_about(reader.stated, model, strength)
+                if isinstance(reader.stated, Events):
+                    steps = check_order_certificate(reader, effort)
+                    return _order_verdict(reader.stated, reader.orders, steps, folder)
                 return _verdict(check_certificate(reader, effort), folder)
         except InvalidProof as refusal:
             return Verdict(False, str(refusal))
@@ -88,10 +94,24 @@ def opened(path: FilePath, keep: bool = False) -> Iterator[Reader]:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _difference(stated: Problem, wanted: Problem) -> str:
-    if stated.number_name != wanted.number_name:
-        return f"it is about {stated.number_name}, not {wanted.number_name}"
-    return "it has the model's levels, but other constraints, groups, seeds or negative values"
+def _require_about(stated: Problem | Events, model: Any, strength: Strength) -> None:
+    """A count or a file is read as the kind of problem that the certificate states."""
+    is_levels = isinstance(model, Problem) or (isinstance(model, str) and "^" in model)
+    wanted: Problem | Events
+    if isinstance(model, Events) or (isinstance(stated, Events) and not is_levels):
+        wanted = as_events(model, strength)
+        is_same = isinstance(stated, Events) and stated.is_same(wanted)
+        others = "it has as many events as the model, but other rules"
+    else:
+        wanted = as_problem(model, strength)
+        is_same = isinstance(stated, Problem) and wanted.normal == stated.normal
+        others = (
+            "it has the model's levels, but other constraints, groups, seeds or negative values"
+        )
+    if not is_same and stated.number_name != wanted.number_name:
+        raise InvalidProof(f"it is about {stated.number_name}, not {wanted.number_name}")
+    if not is_same:
+        raise InvalidProof(others)
 
 
 def _made(folder: Path) -> Path:
@@ -103,12 +123,6 @@ def _made(folder: Path) -> Path:
 
 
 def _verdict(proved: Proved, folder: Path | None) -> Verdict:
-    listed = []
-    for number, step in enumerate(proved.steps, 1):
-        is_exported = folder is not None and export_refutation(step, folder, f"step-{number}")
-        stem = f"step-{number}" if is_exported else None
-        words = reasons.statement(step), reasons.argument(step)
-        listed.append(CheckedStep(number, kind_of(step), *words, stem))
     return Verdict(
         True,
         _statement(proved),
@@ -116,9 +130,32 @@ def _verdict(proved: Proved, folder: Path | None) -> Verdict:
         None if proved.bound is None else proved.bound.lower,
         proved.array,
         None if proved.listing is None else len(proved.listing.classes),
-        tuple(listed),
-        tuple(sorted({step.name for step in proved.steps if isinstance(step, Theorem)})),
+        _listed(proved.steps, folder),
+        _theorems(proved.steps),
     )
+
+
+def _order_verdict(
+    events: Events, orders: Orders | None, steps: list[Step], folder: Path | None
+) -> Verdict:
+    lower = steps[-1].lower if steps and isinstance(steps[-1], OrderBound) else None
+    statement = events.between(lower, None if orders is None else len(orders))
+    listed = _listed(steps, folder)
+    return Verdict(True, statement, events, lower, orders, None, listed, _theorems(steps))
+
+
+def _listed(steps: list[Step], folder: Path | None) -> tuple[CheckedStep, ...]:
+    listed = []
+    for number, step in enumerate(steps, 1):
+        is_exported = folder is not None and export_refutation(step, folder, f"step-{number}")
+        stem = f"step-{number}" if is_exported else None
+        words = reasons.statement(step), reasons.argument(step)
+        listed.append(CheckedStep(number, kind_of(step), *words, stem))
+    return tuple(listed)
+
+
+def _theorems(steps: list[Step]) -> tuple[str, ...]:
+    return tuple(sorted({step.name for step in steps if isinstance(step, Theorem)}))
 
 
 def _statement(proved: Proved) -> str:

@@ -1,6 +1,7 @@
 """The steps of a proof in words."""
 
-from exactca.certificate import shares, steps
+from exactca.certificate import event_steps, shares, steps
+from exactca.certificate.event_steps import OrderBound
 from exactca.certificate.steps import Bound, Extension, Step
 
 
@@ -12,14 +13,14 @@ def statement(step: Step) -> str:
     if isinstance(step, shares.Share) and step.context:
         cells = ", ".join(f"{c}={s}" for c, s in problem.described(step.context).items())
         return f"at least {_count(step.lower, 'row')} with {cells}"
-    if isinstance(step, Bound):
+    if isinstance(step, Bound | OrderBound):
         return f"{problem.number_name} >= {step.lower}"
     assert isinstance(step, Extension)
     name = problem.array_name(step.rows)
     return f"the first {_count(step.width, 'column')} of any {name}: {_classes(step)}"
 
 
-def reason(step: Bound) -> str:
+def reason(step: Bound | OrderBound) -> str:
     """One line, down to the step that does the work."""
     columns, tuples = 0, 1
     while isinstance(step, steps.Derivation) and (
@@ -30,7 +31,9 @@ def reason(step: Bound) -> str:
     if columns:
         needs = f"{statement(step)} rows ({reason(step)})"
         return f"each of the {tuples} tuples of {columns} columns needs {needs}"
-    if isinstance(step, steps.Derivation | steps.Relaxation | shares.Projection):
+    if isinstance(
+        step, steps.Derivation | steps.Relaxation | shares.Projection | event_steps.OrderPivot
+    ):
         return f"{argument(step)} ({reason(step.premise)})"
     return argument(step)
 
@@ -49,7 +52,7 @@ def argument(step: Step) -> str:
             return f"each of a column's {level} symbols needs {statement(step.premise)} rows"
         case steps.Weights():
             return "the tuples weigh more than fewer rows can hold"
-        case steps.Refutation():
+        case steps.Refutation() | event_steps.OrderRefutation():
             return f"no {name}: its SAT formula is unsatisfiable"
         case steps.Exhaustion() if len(step.source.classes):
             listed = f"{_classes(step.source)} of {step.source.width} columns"
@@ -63,6 +66,13 @@ def argument(step: Step) -> str:
             return f"no {name}: an exhaustive search, cell by cell"
         case steps.Extension():
             return f"{_count(len(step.orders), 'extension')} mapped onto them"
+        case event_steps.OrderCount():
+            chosen = _count(len(step.chosen), "event")
+            return f"no row holds two of {_count(step.lower, 'order')} of the same {chosen}"
+        case event_steps.OrderPivot():
+            return f"the sides of one event form a binary array, and {statement(step.premise)}"
+        case event_steps.OrderInsertion():
+            return f"no {name}: an exhaustive search, event by event"
         case steps.Searched():
             return f"no array of {step.rows} rows: {step.method}"
     return _share_argument(step)

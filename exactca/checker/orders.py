@@ -1,0 +1,105 @@
+"""The verifier of event orders: which rows are legal, and which required orders they miss."""
+
+from collections.abc import Iterator
+from math import perm
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactca.model.errors import SelfCheckError, TooLarge
+from exactca.model.events import Events, Orders
+from exactca.runtime.clock import Clock
+
+MAX_ORDERS = 1_000_000_000
+MAX_COMPARISONS = 4_000_000_000  # rows times pairs of events; each takes a bit
+
+Flags = NDArray[np.bool_]
+
+
+class Gaps(NamedTuple):
+    required: int
+    missing: int
+    examples: list[tuple[int, ...]]  # the first that are missing
+
+
+def require_verifiable(events: Events, rows: int = 0) -> None:
+    if (count := perm(events.count, events.strength)) > MAX_ORDERS:
+        raise TooLarge(
+            f"{events.count} events have {count:,} orders of {events.strength}, above the limit "
+            f"of {MAX_ORDERS:,}; lower the strength"
+        )
+    if rows * events.count**2 > MAX_COMPARISONS:
+        raise TooLarge(f"{rows:,} rows of {events.count} events are too many to verify")
+
+
+def faults(orders: Orders) -> dict[int, str]:
+    """What is wrong with each row that is not legal."""
+    events, found = orders.problem, {}
+    rules = np.array(events.rules, np.int64).reshape(-1, 2)
+    for number, row in enumerate(orders.cells):
+        places = np.argsort(row)
+        if absent := set(range(events.count)) - set(row.tolist()):
+            found[number] = f"it lacks the event {events.names[min(absent)]}"
+        elif len(broken := rules[places[rules[:, 0]] > places[rules[:, 1]]]):
+            earlier, later = (events.names[event] for event in broken[0])
+            found[number] = f"it breaks the rule {earlier} before {later}"
+    return found
+
+
+def gaps(orders: Orders, clock: Clock, examples: int = 0) -> Gaps:
+    """Counts the required orders, and those that no row holds. Every row must be legal."""
+    events = orders.problem
+    require_verifiable(events, len(orders))
+    if events.strength == 1:
+        unheld = range(0 if len(orders) else events.count)
+        return Gaps(events.count, len(unheld), [(event,) for event in unheld[:examples]])
+    required = missing = 0
+    listed: list[tuple[int, ...]] = []
+    for start, wanted, held in _by_start(orders):
+        clock.tick()
+        lacking = wanted & ~held
+        required += int(np.count_nonzero(wanted))
+        missing += int(np.count_nonzero(lacking))
+        if len(listed) < min(examples, missing):
+            listed += [(*start, a, b) for a, b in np.argwhere(lacking).tolist()]
+    return Gaps(required, missing, listed[:examples])
+
+
+def verified(orders: Orders, clock: Clock) -> Orders:
+    """The same rows, which one of our own methods made, and which must be legal and covering."""
+    for row, fault in faults(orders).items():
+        raise SelfCheckError(f"{orders.origin} gave a bad row {row + 1}: {fault}")
+    if missing := gaps(orders, clock).missing:
+        raise SelfCheckError(f"{orders.origin} gave rows that miss {missing:,} orders")
+    return orders
+
+
+def _by_start(orders: Orders) -> Iterator[tuple[tuple[int, ...], Flags, Flags]]:
+    """For all but the last two events of an order: the ends that are required, and those held."""
+    events = orders.problem
+    may_follow = ~events.precedes.T & ~np.eye(events.count, dtype=np.bool_)
+    before = _comparisons(orders)
+
+    def extend(
+        start: tuple[int, ...], allowed: Flags, holding: NDArray[np.uint64]
+    ) -> Iterator[tuple[tuple[int, ...], Flags, Flags]]:
+        """`holding[:, e]` is the set of rows that hold `start` and then e."""
+        if len(start) == events.strength - 2:
+            held = np.bitwise_or.reduce(holding[:, :, None] & before) != 0
+            yield start, may_follow & allowed & allowed[:, None], held
+            return
+        for event in np.flatnonzero(allowed).tolist():
+            then = holding[:, event, None] & before[:, event]
+            yield from extend((*start, event), allowed & may_follow[event], then)
+
+    return extend((), np.ones(events.count, np.bool_), ~np.zeros(before.shape[:2], np.uint64))
+
+
+def _comparisons(orders: Orders) -> NDArray[np.uint64]:
+    """`[:, a, b]` is the set of rows that have a before b, in words of 64 rows."""
+    count = orders.problem.count
+    before = np.zeros((len(orders) // 64 + 1, count, count), np.uint64)
+    for row, places in enumerate(np.argsort(orders.cells)):
+        before[row // 64] |= (places[:, None] < places) * np.uint64(1 << row % 64)
+    return before

@@ -1,0 +1,1 @@
+"""Sequence covering arrays: the fewest orders of events, and paths through state machines."""
