@@ -201,3 +201,14 @@ def test_a_model_with_constraints_neither_gives_nor_takes_bounds(tmp_path):
         for cell in table.cells:
             verdict = exactca.check(cell.certificate, cell.result.problem)
             assert verdict.valid and verdict.lower == verdict.upper == cell.result.lower
+
+
+def test_model_files_go_by_their_names(tmp_path):
+    paths = [tmp_path / "a" / "m.model", tmp_path / "b" / "m.model", tmp_path / "n.model"]
+    for path in paths:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("2\n3\n2 2 2\n")
+    table = exactca.table(paths, certificates=tmp_path)
+    assert [cell.label for cell in table.cells] == [*map(str, paths[:2]), "n.model"]
+    names = [cell.certificate.name for cell in table.cells]
+    assert names == ["t2-m.model.cert", "t2-m.model-2.cert", "t2-n.model.cert"]

@@ -133,13 +133,10 @@ def _named_problems(
     if (count := len(strengths) * (len(problems) + len(widths) * len(levels))) > MAX_CELLS:
         raise TooLarge(f"{count:,} cells are above the limit of {MAX_CELLS:,}; split the table")
     named, narrow = [], 0
-    for given in problems:
+    for given, name in zip(problems, _file_names(problems), strict=True):
         for strength in strengths:
             problem = as_problem(given, strength)
-            is_file = isinstance(given, os.PathLike) or (
-                isinstance(given, str) and names_a_file(given)
-            )
-            named.append((str(given) if is_file else problem.notation, problem))
+            named.append((name or problem.notation, problem))
     for strength in strengths:
         for level in levels:
             for width in widths:
@@ -150,6 +147,19 @@ def _named_problems(
     if not named:
         raise InputError("every k is below every t; an array needs at least t columns")
     return named, [f"{narrow} cell(s) with k below t are left out"] * bool(narrow)
+
+
+def _file_names(problems: Sequence[ProblemLike]) -> list[str | None]:
+    """The name of each problem that is a file, with its folder only if two names are the same."""
+    paths = [
+        Path(p) if isinstance(p, os.PathLike) or (isinstance(p, str) and names_a_file(p)) else None
+        for p in problems
+    ]
+    names = [path and path.name for path in paths]
+    return [
+        None if path is None else path.name if names.count(path.name) == 1 else str(path)
+        for path in paths
+    ]
 
 
 def _certificate_paths(tasks: Sequence[Task], folder: FilePath | None) -> list[Path | None]:
