@@ -51,8 +51,13 @@ class Model:
 
     @cached_property
     def minimum(self):
-        number = {each: i for i, each in enumerate(self.required)}
-        masks = {sum(1 << number[each] for each in self.met_by(row)) for row in self.legal_rows}
+        return self.fewest(list(map(self.met_by, self.legal_rows)))
+
+    @staticmethod
+    def fewest(sets):
+        """How many of these sets it takes to cover them all."""
+        number = {each: i for i, each in enumerate(frozenset().union(*sets))}
+        masks = {sum(1 << number[each] for each in members) for members in sets}
         holding = [[mask for mask in masks if mask >> i & 1] for i in range(len(number))]
         order = sorted(range(len(number)), key=lambda i: len(holding[i]))
         together = [_union(held) for held in holding]
@@ -68,7 +73,7 @@ class Model:
                 return not apart
             return any(search(missing & ~mask, left - 1) for mask in holding[apart[0]])
 
-        return next(n for n in range(1, len(masks) + 1) if search((1 << len(number)) - 1, n))
+        return next(n for n in range(len(masks) + 1) if search((1 << len(number)) - 1, n))
 
 
 def _union(masks):

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import exactca
 from exactca.certificate.schema import Certificate
+from exactca.certificate.shares import Facts
 from exactca.certificate.steps import Step
 from exactca.certificate.writer import write_certificate
 from exactca.checker.cases import Effort
@@ -33,7 +34,9 @@ RECIPES = {
 def read(path):
     with opened(path, keep=True) as reader:
         proved = check_certificate(reader, Effort(Clock()))
-    return Certificate(proved.problem, proved.array, proved.steps[-1] if proved.steps else None)
+    facts = next((step for step in proved.steps if isinstance(step, Facts)), None)
+    last = proved.steps[-1] if proved.steps else None
+    return Certificate(proved.problem, proved.array, last, facts)
 
 
 @cache

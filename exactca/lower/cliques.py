@@ -73,7 +73,7 @@ class CliqueSearch:
         members = np.arange(len(tuples)) < len(start)
         while True:
             walk = self._walk(tuples, members)
-            size, moves, idle = 0, 1 + _TURN // len(tuples), 0
+            size, moves, idle = 0, min(2 * len(tuples), _TURN // len(tuples)), 0
             while idle * moves < 3 * len(tuples) and idle < 60:
                 grown = _tabu(walk, moves, self._rng.getrandbits(31))
                 size, idle = max(size, grown), 0 if grown > size else idle + 1

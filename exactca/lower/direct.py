@@ -59,7 +59,7 @@ class Direct:
         work, covered = _SLICE_WORK, {c for chosen in problem.group_sets for c in chosen}
         columns = [c for c in range(len(needs.points)) if problem.strength or c in covered]
         by_level = sorted(columns, key=lambda c: -len(needs.points[c]))
-        by_ties = sorted(columns, key=lambda c: -needs.links[c].total())
+        by_ties = sorted(columns, key=lambda c: -needs.links[c].total() / len(needs.points[c]))
         for column in dict.fromkeys([*by_level[:2], *by_ties[:3], *by_level[2:4], *by_ties[3:8]]):
             work -= len(needs.points[column]) * (problem.first[-1] + len(problem.group_sets))
             if work < 0:

@@ -56,7 +56,7 @@ class CoreSearch:
         if self._solver is None:
             return None
         with clock.within(seconds) as limit, suppress(OutOfTime):
-            return self._answer(self._solver.finish(limit), lowest)
+            return self._answer(self._solver.finish(limit), highest)
         if self._settings.jobs == 1:
             self._solver.suspend()
         self._spent = now() - self._started if self._settings.jobs > 1 else self._spent + seconds
@@ -103,12 +103,12 @@ class CoreSearch:
     def _is_whole(self) -> bool:
         return len(self._window) == self._problem.covered_width
 
-    def _answer(self, model: set[int] | None, lowest: int) -> Array | Core | None:
+    def _answer(self, model: set[int] | None, highest: int) -> Array | Core | None:
         assert self._asked is not None and self._solver is not None
         (core, formula), proof = self._asked, self._solver.proof
         self.close()
         if model is None:
-            self._stride *= 2
+            self._stride = max(2 * self._stride, (highest - core.rows) // 3)
             return Core(**{**vars(core), "proof": proof if self._settings.certify else None})
         self._enough, self._stride = core.rows, 1
         if not self._is_whole:

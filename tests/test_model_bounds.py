@@ -1,0 +1,129 @@
+"""Bounds under constraints, seeds, negative values and groups, against brute force."""
+
+import pytest
+from models import tiny_models
+from proofs import verdict
+from pysat.solvers import Solver
+
+import exactca
+from exactca import Array, Factor, InputError, Problem
+from exactca.certificate.core_encoding import Covering
+from exactca.certificate.schema import Certificate, kind_of
+from exactca.legal.analysis import analysed
+from exactca.lower.cliques import CliqueSearch
+from exactca.lower.direct import Direct
+from exactca.lower.requirements import Requirements
+from exactca.prove.facts import facts_for
+from exactca.runtime.clock import Clock
+
+BOAT = Problem.named(
+    {"boat": ["canoe", "dinghy", "ketch"], "water": ["pond", "river", "sea"], "crew": [1, 2, 6]}
+).constrained(
+    (Factor("boat") == "canoe").implies(Factor("water") != "sea"),
+    (Factor("crew") == 6).implies(Factor("water") == "sea"),
+)
+
+
+def oven(settings):
+    values = {f"s{i}": ["low", "high", "NA"] for i in range(settings)}
+    rules = [(Factor("power") == "off").iff(Factor(name) == "NA") for name in values]
+    return Problem.named({"power": ["off", "on"], **values}).constrained(*rules)
+
+
+def accepted(model, step, folder):
+    witnesses = Array(model.problem, model.legal_rows).to_normal(step.problem)
+    facts = facts_for(witnesses, step, Clock())
+    return verdict(Certificate(model.problem, None, step, facts), folder).valid
+
+
+def test_solve_certifies_the_true_minimum(tmp_path):
+    kinds = set()
+    for model in tiny_models(11, 40):
+        result = exactca.solve(model.problem, certificate=tmp_path / "proof", jobs=1)
+        assert (result.lower, result.upper) == (model.minimum, model.minimum)
+        assert result.evidence == "certified" and model.accepts(result.array.cells.tolist())
+        checked = exactca.check(tmp_path / "proof", model.problem)
+        assert (checked.lower, checked.upper) == (model.minimum, model.minimum)
+        kinds.add(checked.steps[-1].kind)
+    assert {"exclusion", "sum"} <= kinds
+
+
+def test_decide_agrees_on_both_sides():
+    for model in tiny_models(12, 25):
+        assert exactca.decide(model.problem, model.minimum, jobs=1).status == "exists"
+        assert exactca.decide(model.problem, model.minimum - 1, jobs=1).status == "none"
+
+
+def test_direct_bounds_and_cliques_are_true_and_pass_the_checker(tmp_path):
+    kinds = []
+    for model in tiny_models(13, 300):
+        needs = Requirements(analysed(model.problem))
+        cliques = CliqueSearch(needs, Direct(needs).largest_set(), 0, Clock())
+        while cliques.rounds < 2:
+            cliques.turn()
+        for step in Direct(needs).best(), cliques.best:
+            assert step.lower <= model.minimum
+            if kinds.count(kind_of(step)) < 8:
+                assert accepted(model, step, tmp_path)
+                kinds.append(kind_of(step))
+    assert {"exclusion", "projection", "sum"} == set(kinds)
+
+
+@pytest.mark.parametrize("pin", [False, True])
+def test_the_core_formula_has_a_solution_exactly_when_an_array_exists(pin):
+    for model in tiny_models(14 + pin, 120):
+        needs = Requirements(problem := analysed(model.problem))
+        pinned = Direct(needs).largest_set().tuples if pin else ()
+        tuples = list(dict.fromkeys([*pinned, *needs.within(range(problem.covered_width))]))
+        for rows in range(max(len(pinned), model.minimum - 1), min(model.minimum + 1, 10)):
+            formula = Covering(
+                problem, rows, tuples, len(pinned), range(len(problem.logic.clauses))
+            )
+            clauses = list(formula.clauses())
+            assert sum(map(len, clauses)) <= formula.size
+            assert Solver("cadical195", clauses).solve() == (rows >= model.minimum)
+
+
+def test_bounds_adds_the_rows_that_a_switch_keeps_apart():
+    assert exactca.bounds(oven(10)).lower == 7
+    assert exactca.bounds(oven(36)).lower == 10
+
+
+def test_a_plain_problem_inside_goes_to_the_backtracking_engine(tmp_path):
+    problem = Problem.of([3] * 8 + [2] * 3, 2).constrained(Factor("c9") <= Factor("c10"))
+    result = exactca.decide(problem, 12, certificate=tmp_path / "proof", jobs=1)
+    assert (result.status, result.evidence) == ("none", "certified")
+    assert "CAN(2,8,3) >= 13" in result.lower_reason
+
+
+def test_a_bound_under_constraints_never_flows_to_the_plain_problem(tmp_path):
+    rows = [{"c1": 0, "c2": 0, "c3": 0}, {"c1": 0, "c2": 0, "c3": 1}]
+    assert (
+        exactca.solve(Problem.of([2] * 3, 2).seeded(*rows), certificate=tmp_path / "p").lower == 5
+    )
+    assert exactca.solve("2^3", lemmas=[tmp_path / "p"]).lower == 4
+
+
+def test_a_lemma_and_a_checkpoint_carry_a_model_over(tmp_path):
+    exactca.solve(BOAT, certificate=tmp_path / "proof", checkpoint=tmp_path / "run")
+    again = exactca.solve(BOAT, checkpoint=tmp_path / "run")
+    assert (again.lower, again.upper_reason) == (10, "an earlier run")
+    again = exactca.solve(BOAT, lemmas=[tmp_path / "proof"], certificate=tmp_path / "second")
+    assert (again.lower, again.evidence, again.upper_reason) == (10, "certified", "a certificate")
+    with pytest.raises(InputError, match="is the checkpoint of"):
+        exactca.solve(BOAT.constrained(Factor("crew") < 6), checkpoint=tmp_path / "run")
+
+
+def test_verify_lists_illegal_rows_and_counts_only_possible_tuples():
+    rows = [["canoe", "sea", 1], ["canoe", None, 6], ["ketch", None, 6], ["canoe", "pond", 1]]
+    result = exactca.verify(rows, BOAT)
+    assert result.illegal == {1: "constraint 1", 2: "constraint 1; constraint 2"}
+    assert (result.valid, result.required, result.missing) == (False, 23, 19)
+    with pytest.raises(InputError, match="row 1 of the start array breaks constraint 1"):
+        exactca.solve(BOAT, start=result.array)
+
+
+def test_a_negative_row_covers_no_clean_tuple():
+    problem = Problem.named({"a": [-1, 0], "b": [0, 1], "c": [0]}).with_negative({"a": [-1]})
+    result = exactca.verify([[-1, 0, 0], [-1, 1, 0], [0, 0, 0]], problem)
+    assert result.examples == ({"a": 0, "b": 1}, {"b": 1, "c": 0}) and result.missing == 2
