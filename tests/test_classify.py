@@ -1,12 +1,14 @@
 from collections import Counter
-from itertools import combinations, product
+from itertools import combinations, combinations_with_replacement, permutations, product
 from math import comb, factorial, prod
 
 import pytest
 from brute import all_rows, covers, tuples_of
+from models import tiny_models
 
 import exactca
 from exactca.engines.backtrack.rules import RULES
+from exactca.model.errors import TooLarge
 
 
 def labelled_count(levels, strength, rows):
@@ -92,3 +94,69 @@ def test_more_than_64_rows():
 
 def test_a_time_out_is_not_a_count():
     assert exactca.classify("3^8", 15, time_limit=0.2).classes is None
+
+
+def symmetries(model):
+    """Every way to move the cells that keeps the legal rows and the requirements."""
+    levels, rows = model.problem.levels, {frozenset(enumerate(row)) for row in model.legal_rows}
+    needs = {(False, frozenset(seed)) for seed in model.seeds}
+    for each in model.required:
+        if each[0] == "clean" and model.negative:
+            needs.add((True, frozenset(each[1])))
+        elif each[0] not in ("clean", "seed"):
+            needs.add((False, frozenset(each)))
+    needs |= {("row", bool(row & model.negative), row) for row in rows}
+    for order in permutations(range(len(levels))):
+        if tuple(levels[c] for c in order) == levels:
+            for names in product(*(permutations(range(level)) for level in levels)):
+                move = {
+                    (c, s): (order[c], n) for c, it in enumerate(names) for s, n in enumerate(it)
+                }
+                if all((*kind, frozenset(map(move.get, it))) in needs for *kind, it in needs):
+                    yield move
+
+
+def test_classes_of_models_are_the_orbits_that_brute_force_finds():
+    tried = 0
+    for model in tiny_models(3, 120):
+        rows = model.minimum + tried % 2
+        if comb(len(model.legal_rows) + rows - 1, rows) > 1500 or model.problem.width > 4:
+            continue
+        tried += 1
+        group = list(symmetries(model))
+
+        def images(array, group=group):
+            moved = ((sorted(map(g.get, enumerate(row))) for row in array) for g in group)
+            return [tuple(sorted(tuple(s for _, s in row) for row in each)) for each in moved]
+
+        arrays = filter(model.accepts, combinations_with_replacement(model.legal_rows, rows))
+        expected = {}
+        for least in {min(images(array)) for array in arrays}:
+            repeats = prod(map(factorial, Counter(least).values()))
+            expected[least] = images(least).count(least) * repeats
+        result = exactca.classify(model.problem, rows)
+        found = {tuple(map(tuple, r.array.rows)): r.automorphisms for r in result.representatives}
+        assert found == expected and result.classes == len(expected)
+        assert exactca.classify(model.problem, model.minimum - 1).classes == 0
+    assert tried > 30
+
+
+def test_a_plain_problem_stated_as_a_graph_has_the_same_classes():
+    graph = exactca.Problem.of([3] * 3, 1).grouped(["c1", "c2", "c3"], 2)
+    results = [exactca.classify(problem, 10) for problem in (graph, "3^3")]
+    ours, theirs = (sorted(r.automorphisms for r in each.representatives) for each in results)
+    assert ours == theirs and len(ours) > 1
+
+
+def test_models_past_the_limits_are_refused(tmp_path):
+    for levels, rows, cause in [
+        ([2] * 20, 9, "rows to list"),
+        ([12, 12], 144, "symmetries"),
+        ([2] * 3, 999, "999 rows"),
+        ([60, 60], 9, "120 values"),
+    ]:
+        with pytest.raises(TooLarge, match=cause):
+            exactca.classify(exactca.Problem.of(levels, 2).seeded({"c1": 0}), rows)
+    with pytest.raises(exactca.InputError, match="no certificate"):
+        seeded = exactca.Problem.of([2] * 3, 2).seeded({"c1": 0})
+        exactca.classify(seeded, 4, certificate=tmp_path / "proof")

@@ -4,7 +4,7 @@ import brute
 import pytest
 from typer.testing import CliRunner
 
-from exactca import InputError, Interrupted, compare, write_cactus
+from exactca import Factor, InputError, Interrupted, Problem, compare, write_cactus
 from exactca.cli.main import app
 from exactca.engines.backtrack.rules import RULES
 from exactca.formats.tables import read_table
@@ -112,3 +112,20 @@ def test_cases_file(tmp_path):
         read_cases(path)
     with pytest.raises(InputError, match="no case of tier 7"):
         read_cases(path, [0, 7])
+
+
+def test_a_model_file_keeps_its_constraints_and_its_name(tmp_path):
+    """Without the constraint, 4 rows would do."""
+    (path := tmp_path / "m.model").write_text("2\n3\n2 2 2\n")
+    (tmp_path / "m.constraints").write_text("2\n3\n- 0 - 2 - 4\n3\n- 1 - 3 - 5\n")
+    [run] = compare(path, 6, engines=["sat"]).runs
+    assert run.measured.answer == "exists" and run.question.name.startswith(f"{path}: MCA(6;")
+    arguments = ["compare", str(path), "--rows=5", "--engine=sat", "--no-certify", "--json"]
+    [[name, _, answer, *_]] = json.loads(CliRunner().invoke(app, arguments).stdout)["rows"]
+    assert answer == "none" and name.startswith(f"{path}: MCA(5;")
+
+
+def test_an_illegal_row_is_a_fault(scripted):
+    scripted({"ilp": Measurement(Answer.EXISTS, 1, cells=brute.all_rows([2] * 3))})
+    problem = Problem.of([2] * 3, 2).constrained(Factor("c1") <= Factor("c2"))
+    assert "not valid" in compare(problem, 8, engines=["ilp"], certify=False).faults[0]

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import brute
 import pytest
+from models import tiny_models
 from typer.testing import CliRunner
 
 import exactca
-from exactca import Array, InputError, Problem, localize
+from exactca import Array, Factor, InputError, Problem, localize
 from exactca.cli.main import app
 
 SHIPPING = Path(__file__).parents[1] / "examples" / "shipping"
@@ -139,3 +140,31 @@ def test_proposed_rows_are_saved_with_no_result(tmp_path):
     table.write_text("x,y,result\na,1,maybe\n")
     with pytest.raises(InputError, match=r"line 2.*pass or fail"):
         localize(table)
+
+
+def test_under_constraints_every_row_is_legal_and_the_fault_is_as_exact_as_can_be():
+    rng, inseparable = random.Random(0), 0
+    for model in tiny_models(4, 300, ("rules", "negative", "graph")):
+        legal = records(Array(model.problem, model.legal_rows))
+        suite = Array(model.problem, rng.choices(model.legal_rows, k=rng.randint(1, 6)))
+        fault = dict(rng.sample(sorted(records(suite)[0].items()), rng.randint(1, 3)))
+        proposed = localize(suite, list(map(without(fault), records(suite)))).further
+        found = localize(suite, test=without(fault))
+        assert all(row in legal for row in records(found.tested) + records(proposed))
+        [suspect] = found.suspects
+        whole = {**suspect.values, **suspect.implied}
+        assert found.status == "located" and fault.items() <= whole.items()
+        for values in suspect.values, whole:
+            assert list(map(without(values), legal)) == list(map(without(fault), legal))
+        inseparable += any(model.problem.levels[int(name[1:]) - 1] > 1 for name in suspect.implied)
+    assert inseparable > 30
+
+
+def test_values_that_change_only_together_are_cleared_together():
+    problem = Problem.of([2] * 3, 2).constrained(Factor("c2") == Factor("c3"))
+    found = localize(Array(problem, [[1, 1, 1], [0, 1, 1]]), test=without({"c1": 1}))
+    assert [(s.values, s.implied) for s in found.suspects] == [({"c1": 1}, {})]
+    found = localize(Array(problem, [[1, 1, 1], [0, 1, 1]]), test=without({"c1": 1, "c2": 1}))
+    assert [(s.values, s.implied) for s in found.suspects] == [({"c1": 1, "c3": 1}, {"c2": 1})]
+    with pytest.raises(InputError, match="row 2 breaks constraint 1"):
+        localize(Array(problem, [[1, 1, 1], [0, 0, 1]]), [True, False])

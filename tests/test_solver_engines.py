@@ -40,7 +40,8 @@ def answers(worker, options, levels, strength, rows, hint=None):
     """The size of the smallest array sent, and the highest claim."""
     sent = []
     worker.solve(
-        Job(levels, strength, rows, 1, 0, options, hint), lambda *message: sent.append(message)
+        Job(Problem.of(levels, strength), rows, 1, 0, options, hint),
+        lambda *message: sent.append(message),
     )
     arrays = [content for kind, content in sent if kind == "array"]
     assert all(len(array) <= rows and brute.covers(array, levels, strength) for array in arrays)

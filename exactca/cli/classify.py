@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -54,7 +55,7 @@ def classify(
 
 def _as_json(result: "Classification", with_arrays: bool) -> str:
     arrays = [
-        {"automorphisms": item.automorphisms, "rows": item.array.cells.tolist()}
+        {"automorphisms": item.automorphisms, "rows": item.array.rows}
         for item in (result.representatives if with_arrays else ())
     ]
     columns = [column.name for column in result.problem.columns]
@@ -69,10 +70,11 @@ def _as_text(result: "Classification", with_arrays: bool) -> str:
     lines = [f"{name}: {result.classes} class{'es' * (result.classes != 1)} ({result.evidence})"]
     if result.evidence == "certified":
         lines.append("The certificate shows that no class is missing, not that they are distinct.")
-    row = " ".join(f"%{len(str(level - 1))}d" for level in result.problem.levels)
+    columns = result.problem.columns
+    row = " ".join(f"%{max(len(str(value)) for value in each.values)}s" for each in columns)
     for number, item in enumerate(result.representatives if with_arrays else (), 1):
         lines.append(f"\nclass {number}, automorphism group of order {item.automorphisms}")
-        lines.append("\n".join([row] * result.size) % tuple(item.array.cells.ravel().tolist()))
+        lines.append("\n".join([row] * result.size) % tuple(chain(*item.array.rows)))
     return "\n".join(lines)
 
 
@@ -83,6 +85,6 @@ def _write(result: "Classification", output: Path) -> None:
     rows = [
         [number, item.automorphisms, *row]
         for number, item in enumerate(result.representatives, 1)
-        for row in item.array.cells.tolist()
+        for row in item.array.rows
     ]
     write_table(header, rows, output)

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 
 def compare(
+    context: typer.Context,
     problems: Annotated[
-        list[str] | None, Argument(metavar="[PROBLEM]...", help='Levels, such as 3^8 or "3^1 2^6".')
+        list[str] | None, Argument(metavar="[PROBLEM]...", help="Model files, or levels: 3^8.")
     ] = None,
     rows: Annotated[
         int | None, Option(metavar="N", help="Rows.  [default: the minimum, and one fewer]")
@@ -66,6 +67,7 @@ def compare(
             problems or (),
             rows,
             strength=strength,
+            sources=context.params["problems"] or (),
             engines=engine or (),
             ablation=ablation,
             cases=cases,

@@ -32,7 +32,8 @@ def localize(
         ),
     ] = None,
     model: Annotated[
-        str | None, Option(metavar="PROBLEM", help="The levels.  [default: the file's values]")
+        str | None,
+        Option(metavar="PROBLEM", help="A model file, or levels.  [default: the file's values]"),
     ] = None,
     strength: options.Strength = None,
     max_rows: Annotated[int, Option(metavar="N", help="The most further rows.")] = 200,

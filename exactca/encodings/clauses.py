@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 from numpy.typing import NDArray
 
+from exactca.encodings.requirements import Excuses, sets_by_shape
 from exactca.formats.dimacs import Block
 from exactca.model.problem import Problem
 
@@ -58,6 +59,12 @@ class Grid:
         variables: Literals = self.first[:, columns, None] + places
         return variables
 
+    @property
+    def by_point(self) -> Literals:
+        """The variables of one-hot cells, as [row, point]."""
+        variables: Literals = self.first[:, :1] + np.arange(sum(self.widths), dtype=np.int32)
+        return variables
+
     def runs(self) -> Iterator[range]:
         """The stretches of columns that have one width."""
         for _, run in groupby(range(len(self.widths)), self.widths.__getitem__):
@@ -67,15 +74,22 @@ class Grid:
 
 def witnessed_sets(
     problem: Problem, rows: int, pool: Pool
-) -> Iterator[tuple[NDArray[np.intp], Literals]]:
+) -> Iterator[tuple[NDArray[np.intp], Literals, Block]]:
     """Batches of column sets with like levels, and a new variable for each tuple and row.
 
-    Yields the columns as [place, set], and the variables as [set, *symbols, row].
+    Yields the columns as [place, set], the variables as [set, *symbols, row], and the clauses
+    that give each required tuple a row.
     """
+    excuses = None if problem.is_plain else Excuses(problem)
+    every = problem.column_sets() if problem.is_plain else sets_by_shape(problem)
     level = problem.levels.__getitem__
-    for shape, sets in groupby(problem.column_sets(), lambda chosen: tuple(map(level, chosen))):
+    for shape, sets in groupby(every, lambda chosen: tuple(map(level, chosen))):
         while batch := list(islice(sets, _BATCH // (rows * prod(shape)) + 1)):
-            yield np.array(batch).T, pool.new(len(batch), *shape, rows)
+            columns, witnesses = np.array(batch), pool.new(len(batch), *shape, rows)
+            covered = either(one_of=witnesses)
+            if excuses is not None:
+                covered = covered[excuses.tuples(columns)[1]]
+            yield columns.T, witnesses, covered
 
 
 def by_symbol(witnesses: Literals, place: int) -> Literals:

@@ -8,9 +8,10 @@ from typing import IO
 import numpy as np
 
 from exactca.certificate import encoding as proof_encoding
-from exactca.encodings import coverage
+from exactca.encodings import coverage, requirements
 from exactca.encodings.clauses import Grid, Pool
-from exactca.encodings.ordering import break_symmetry
+from exactca.encodings.leader import Leader, leader_of, pins_of
+from exactca.encodings.ordering import break_symmetry, follow_leader
 from exactca.formats.dimacs import Block, write_dimacs
 from exactca.model.array import Array
 from exactca.model.errors import InputError, TooLarge
@@ -28,7 +29,7 @@ MAX_GROUP = 10_000_000  # variables held at once: those of the cells, or of one 
 
 @dataclass(frozen=True)
 class Formula:
-    """Satisfiable exactly when `problem`, in normal form, has an array of `rows` rows."""
+    """Satisfiable exactly when `problem`, as `analysed` gives it, has an array of `rows` rows."""
 
     problem: Problem
     rows: int
@@ -88,17 +89,31 @@ class Formula:
     def _blocks(self, pool: Pool) -> Iterator[Block]:
         cells = self._new_cells(pool)
         yield from _COVERAGE[self.encoding](self.problem, cells, pool)
-        if self.symmetry == "none":
+        if self.symmetry == "none" and self.problem.is_plain:
             return
         if self.encoding == "order":
             above, cells = cells, Grid.new(pool, self.rows, self.problem.levels)
             yield from coverage.channel(above, cells)
-        yield from break_symmetry(self.problem, cells, pool, counts=self.symmetry == "full")
+        if self.problem.is_plain:
+            yield from break_symmetry(self.problem, cells, pool, counts=self.symmetry == "full")
+            return
+        yield from coverage.legal_and_seeded(self.problem, cells, pool)
+        if self.symmetry != "none":
+            yield from follow_leader(self._leader, cells, pool)
+
+    @cached_property
+    def _leader(self) -> Leader:
+        tables = requirements.required_tuples(self.problem) if self.symmetry == "full" else []
+        return leader_of(self.problem, pins_of(self.problem, tables, self.rows))
 
 
 def require_size(problem: Problem, rows: int, limit: int) -> None:
     """Measures every encoding by the proof encoding, as none has twice its literals."""
-    literals = proof_encoding.size(problem, rows)
+    if problem.is_plain:
+        literals = proof_encoding.size(problem, rows)
+    else:
+        requirements.require_listable(problem)
+        literals = rows * requirements.row_literals(problem)
     if literals > limit:
         raise TooLarge(
             f"the SAT formula for {problem.array_name(rows)} has about {literals:,} literals, "

@@ -1,14 +1,17 @@
 """The CP-SAT model, as a CpModelProto in text format. encodings/cpsat.md explains it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, pairwise, product
 from math import prod
 
 import numpy as np
 
+from exactca.encodings import requirements
+from exactca.encodings.leader import Leader, in_order_of_use, leader_of, led, pins_of
 from exactca.model.array import Array
 from exactca.model.errors import InputError, TooLarge
+from exactca.model.logic import Partial
 from exactca.model.problem import Problem
 
 FORMATS = ("cpsat",)
@@ -23,6 +26,8 @@ Pairs = tuple[tuple[int, int], ...]  # a partial row: (column, symbol) pairs
 def require_small(problem: Problem, rows: int) -> None:
     ordering = sum(problem.levels) * (rows // 2 + max(problem.levels))
     literals = rows * (problem.tuple_count * (2 * problem.strength + 3) + ordering)
+    if not problem.is_plain:
+        literals = rows * (requirements.row_literals(problem) + ordering)
     if literals > MAX_LITERALS:
         raise TooLarge(
             f"the CP-SAT model of {problem.array_name(rows)} has about {literals:,} literals, "
@@ -31,7 +36,7 @@ def require_small(problem: Problem, rows: int) -> None:
 
 
 class Model:
-    """The arrays of a normal problem with exactly `rows` rows.
+    """The arrays of an analysed problem with exactly `rows` rows.
 
     With a hint, which is a covering array of that size, the last rows may go unused, and the
     objective is the number that are used. The cells come first among the variables.
@@ -46,31 +51,63 @@ class Model:
         self._lines: list[str] = []
         self._indicators: dict[Pairs, list[Literal]] = {}
         self._cells = [[self._fresh(level) for level in problem.levels] for _ in range(rows)]
+        self._unused: list[list[Literal]] = [[] for _ in range(rows)]  # for each row, one or none
         if hint is None:
             for row in self._cells:
                 for cell in row:
                     self._add("exactly_one", cell)
         else:
             self._minimise()
-            self._hint(arranged(hint) if symmetry else hint)
-        self._cover()
-        if symmetry:
-            self._order_head()
-            self._order_rest()
+        if problem.is_plain:
+            self._state_plain(symmetry, hint)
+        else:
+            self._state_general(symmetry, hint)
 
     def text(self) -> str:
         return "variables { domain: [0, 1] }\n" * self._variables + "".join(self._lines)
 
+    def _state_plain(self, symmetry: bool, hint: Array | None) -> None:
+        levels = self._problem.levels
+        if hint is not None:
+            self._hint(arranged(hint) if symmetry else hint)
+        self._cover()
+        if symmetry:
+            self._order_head()
+            rest = range(_head(self._problem), len(levels))
+            twins = {a: b for a, b in pairwise(rest) if levels[a] == levels[b]}
+            self._follow(Leader((), rest, twins))
+
+    def _state_general(self, symmetry: bool, hint: Array | None) -> None:
+        problem, clauses = self._problem, list(requirements.row_clauses(self._problem))
+        for row, unused in zip(self._cells, self._unused, strict=True):
+            variables = [x for cell, v in zip(row, problem.levels, strict=True) for x in cell[:v]]
+            variables += self._fresh(len(problem.logic.gates))
+            for clause in clauses:
+                literals = (variables[x - 1] if x > 0 else ~variables[-x - 1] for x in clause)
+                self._clause(*unused, *literals)
+        for points in requirements.requirements(problem):
+            self._clause(*self._holds(self._pairs(points)))
+        if symmetry:
+            pins = pins_of(problem, requirements.required_tuples(problem), len(self._cells))
+            self._follow(leader := leader_of(problem, pins))
+        if hint is not None:
+            self._hint(led(hint, leader) if symmetry else hint)
+
+    def _pairs(self, points: Partial) -> Pairs:
+        columns = (self._problem.column_of[point] for point in points)
+        return tuple((c, p - self._problem.first[c]) for c, p in zip(columns, points, strict=True))
+
     def _minimise(self) -> None:
         """An unused row holds one more symbol, the greatest, in every cell."""
         used = self._fresh(len(self._cells))
+        self._unused = [[~is_used] for is_used in used]
         for row, is_used in zip(self._cells, used, strict=True):
             for cell in row:
                 cell.append(~is_used)
                 self._add("exactly_one", cell)
         for above, below in pairwise(used):
             self._clause(above, ~below)
-        self._clause(used[self._problem.block - 1])
+        self._clause(used[self._problem.block - 1 if self._problem.is_plain else 0])
         self._lines.append(f"objective {{ vars: {used} coeffs: {[1] * len(used)} }}\n")
 
     def _hint(self, hint: Array) -> None:
@@ -119,14 +156,18 @@ class Model:
                         self._holds((*zeros, (other, symbol))), own[0], 0, len(self._cells)
                     )
 
-    def _order_rest(self) -> None:
+    def _follow(self, leader: Leader) -> None:
         levels = self._problem.levels
-        for above, below in pairwise(self._cells):
+        if len(leader.pins) > len(self._cells):
+            self._clause()
+        for pinned, pin in zip(self._cells, leader.pins, strict=False):
+            self._add("bool_and", [pinned[column][symbol] for column, symbol in self._pairs(pin)])
+        for above, below in pairwise(self._cells[len(leader.pins) :]):
             self._lexicographic(above, below)
-        for column in range(_head(self._problem), len(levels)):
+        for column in leader.free:
             cells = [row[column] for row in self._cells]
-            if levels[column + 1 : column + 2] == (levels[column],):
-                self._lexicographic(cells, [row[column + 1] for row in self._cells])
+            if column in leader.twins:
+                self._lexicographic(cells, [row[leader.twins[column]] for row in self._cells])
             for row, symbol in product(range(len(cells)), range(1, levels[column])):
                 self._clause(~cells[row][symbol], *(above[symbol - 1] for above in cells[:row]))
 
@@ -176,15 +217,10 @@ def arranged(array: Array) -> Array:
     rows, before = cells.tolist(), None
     while rows != before:
         before, columns = rows, list(zip(*sorted(rows), strict=True))
-        rest = [_in_order_of_use(symbols) for symbols in columns[_head(problem) :]]
+        rest = [in_order_of_use(symbols) for symbols in columns[_head(problem) :]]
         rest.sort(key=lambda symbols: (-max(symbols), symbols))
         rows = [list(row) for row in zip(*columns[: _head(problem)], *rest, strict=True)]
     return Array(problem, np.array(rows), array.origin)
-
-
-def _in_order_of_use(symbols: Iterable[int]) -> list[int]:
-    names: dict[int, int] = {}
-    return [names.setdefault(symbol, len(names)) for symbol in symbols]
 
 
 def array_of(problem: Problem, rows: int, solution: Sequence[int]) -> Array:
@@ -205,11 +241,15 @@ def export(problem: Problem, rows: int, format: str, symmetry: bool) -> bytes:
 
 
 def variable_map(problem: Problem, rows: int) -> dict[str, object]:
-    """For each cell variable, in order from variable 0: its row, column name and value."""
+    """For each cell variable, in order from variable 0: its row, column name and value.
+
+    A clean column has no name.
+    """
     require_small(problem.normal, rows)
     columns = [problem.columns[column] for column in problem.normal_columns]
-    cells = [[row, c.name, value] for row in range(rows) for c in columns for value in c.values]
-    return {"cells": cells}
+    points: list[tuple[str | None, object]] = [(c.name, v) for c in columns for v in c.values]
+    points += [(None, 0), (None, 1)] * problem.has_negative
+    return {"cells": [[row, *point] for row in range(rows) for point in points]}
 
 
 def decode(problem: Problem, rows: int, solution_text: str) -> Array:

@@ -6,6 +6,7 @@ from math import prod
 import numpy as np
 
 from exactca.encodings.clauses import Grid, Literals, Pool, either
+from exactca.encodings.leader import Leader
 from exactca.formats.dimacs import Block
 from exactca.model.problem import Problem
 
@@ -29,6 +30,26 @@ def break_symmetry(problem: Problem, cells: Grid, pool: Pool, counts: bool) -> I
     elif counts:
         for depth in range(problem.strength):
             yield from _slice(problem, cells, depth, true, pool)
+
+
+def follow_leader(leader: Leader, cells: Grid, pool: Pool) -> Iterator[Block]:
+    """For a problem that is not plain; encodings/constraints.md proves it safe."""
+    true, pinned = pool.new(), len(leader.pins)
+    yield either(true)
+    if pinned > len(cells):
+        yield either(-true)
+        return
+    for row, pin in zip(cells.by_point, leader.pins, strict=False):
+        yield either(row[list(pin)])
+    equal = np.broadcast_to(true, max(0, len(cells) - pinned - 1))
+    for run in cells.runs():
+        symbols = cells.of(run)[pinned:]
+        equal = yield from _in_order(symbols[:-1], symbols[1:], equal, pool)
+    for column in leader.free:
+        yield from _by_first_use(cells.of(np.array([column])), pool)
+    for pair in leader.twins.items():
+        first, second = cells.of(np.array(pair)).swapaxes(0, 1)[:, None]
+        yield from _in_order(first, second, true[None], pool)
 
 
 def _in_order(

@@ -1,17 +1,19 @@
 """The 0-1 set-cover programme of Williams and Probert. encodings/set-cover.md explains it.
 
-Variable i says that the array has the i-th possible row, in lexicographic order.
+Variable i says that the array has the i-th legal row, in lexicographic order.
 """
 
 import re
-from collections.abc import Iterator, Sequence
-from math import comb, log10, prod
+from collections.abc import Generator, Iterator, Sequence
+from math import log10, prod
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from exactca.model.array import Array
+from exactca.encodings.legal_rows import legal_rows
+from exactca.encodings.requirements import required_seeds, set_count
+from exactca.model.array import Array, Cells
 from exactca.model.errors import InputError, TooLarge
 from exactca.model.problem import Problem
 
@@ -38,15 +40,15 @@ class Inequality(NamedTuple):
 
 
 def require_listable(problem: Problem) -> int:
-    """The number of possible rows, unless it is too great."""
-    rows = prod(problem.levels)
+    """The number of legal rows, unless it is too great."""
+    rows = prod(problem.levels) if problem.is_plain else len(_legal_rows(problem))
     if rows > MAX_ROWS:
         count = f"{rows:,}" if rows < 10**24 else f"about 10^{log10(rows):.0f}"
         raise TooLarge(
             f"{problem.notation} has {count} possible rows, and set cover lists at most "
             f"{MAX_ROWS:,}; choose another engine or format"
         )
-    if (entries := rows * comb(problem.width, problem.strength)) > MAX_ENTRIES:
+    if (entries := rows * set_count(problem)) > MAX_ENTRIES:
         raise TooLarge(
             f"{problem.notation} has {rows:,} possible rows, which hold {entries:,} tuples, and "
             f"set cover lists at most {MAX_ENTRIES:,}; choose another engine or format"
@@ -54,20 +56,43 @@ def require_listable(problem: Problem) -> int:
     return rows
 
 
+def _legal_rows(problem: Problem) -> Cells:
+    try:
+        return legal_rows(problem, MAX_ROWS)
+    except TooLarge as error:
+        raise TooLarge(f"{error}; choose another engine or format than set cover") from error
+
+
 def coverage(problem: Problem) -> Iterator[Inequality]:
-    """One inequality for each tuple, by column set and then by symbols."""
-    number = 0
+    """One inequality for each required tuple, by column set and then by symbols, and each seed."""
+    if problem.is_plain:
+        holders = (each for chosen in problem.column_sets() for each in _holders(problem, chosen))
+    else:
+        holders = _legal_holders(problem)
+    return (Inequality(f"t{number}", each, _NONE, 1) for number, each in enumerate(holders))
+
+
+def _legal_holders(problem: Problem) -> Generator[Ints, None, None]:
+    """A tuple is required if it is in some legal row, and says nothing of being unclean."""
+    rows = _legal_rows(problem)
     for chosen in problem.column_sets():
-        for holders in _holders(problem, chosen):
-            yield Inequality(f"t{number}", holders, _NONE, 1)
-            number += 1
+        is_clean = chosen[-1] == problem.covered_width
+        among = np.flatnonzero(rows[:, -1]) if is_clean else np.arange(len(rows))
+        tuples = rows[:, chosen][among]
+        order = np.lexsort(tuples.T[::-1])
+        changes = np.flatnonzero(np.diff(tuples[order], axis=0).any(axis=1)) + 1
+        yield from filter(len, np.split(among[order], changes))
+    points = Array(problem, rows).points
+    for seed in required_seeds(problem):
+        columns = [problem.column_of[point] for point in seed]
+        yield np.flatnonzero((points[:, columns] == seed).all(axis=1))
 
 
 def programme(problem: Problem, rows: int, symmetry: bool) -> Iterator[Inequality]:
     """The constraints for a normal problem. The objective is the sum of all the variables."""
     yield from coverage(problem)
     yield Inequality("rows", _NONE, np.arange(require_listable(problem)), -rows)
-    if symmetry:
+    if symmetry and problem.is_plain:
         yield from _symmetry_breaking(problem)
 
 
@@ -94,9 +119,11 @@ def _holders(problem: Problem, columns: Sequence[int]) -> Ints:
 
 def array_of(problem: Problem, chosen: Sequence[int]) -> Array:
     """The rows of these variables, with the columns of a problem that need not be normal."""
-    cells = np.array(
-        np.unravel_index(np.array(chosen, np.int64), problem.normal.levels), np.int16
-    ).T
+    variables = np.array(chosen, np.int64)
+    if problem.is_plain:
+        cells = np.array(np.unravel_index(variables, problem.normal.levels), np.int16).T
+    else:
+        cells = _legal_rows(problem.normal)[variables]
     return Array(problem.normal, cells, "set cover").restored(problem)
 
 

@@ -19,12 +19,14 @@ _REPORT_SECONDS = 0.3  # kept back from a solver, so that it can still report it
 
 def solve(job: Job, send: Send) -> None:
     """Asks for any array within the limit. To minimise, it then lowers the limit and asks again."""
-    problem, count = job.problem, math.prod(job.levels)
+    problem, count = job.problem, set_cover.require_listable(job.problem)
     inequalities = list(set_cover.programme(problem, job.rows, job.options["symmetry"] == "full"))
     send("statistics", {"variables": count, "constraints": len(inequalities)})
-    send("weights", _dual_weights(count, inequalities[: problem.tuple_count]))
+    covering = [inequality.name for inequality in inequalities].index("rows")
+    if problem.is_plain:  # a `Weights` step takes every row to be legal
+        send("weights", _dual_weights(count, inequalities[:covering]))
     model = _model(count, inequalities, integer=True)
-    size = model.get_linear_constraint(problem.tuple_count)
+    size = model.get_linear_constraint(covering)
     limit, nodes = job.rows - (job.hint is not None), 0
     while True:
         size.lower_bound = -limit

@@ -43,9 +43,10 @@ Outcome = Array | Bound | Claim
 class Search(Protocol):
     """One question, "has this problem an array of at most this many rows?", put to one engine.
 
-    An engine's class is called as `(problem, rows, settings)`, with a problem in normal form.
+    An engine's class is called as `(problem, rows, settings)`, with an analysed problem.
     That call is quick, and raises TooLarge for a problem past the engine's limits. The class
-    names the options that it takes in `OPTIONS`.
+    names the options that it takes in `OPTIONS`. If the problem is not plain, the only bound
+    that an engine gives is `Searched`, which no certificate can hold.
     """
 
     @property

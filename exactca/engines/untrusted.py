@@ -1,17 +1,18 @@
 """What the engines on OR-Tools share. Their solver runs in a child process, which stops at once.
 
-The parent sends a `Job`, and the child answers with one JSON message on each line.
+The parent sends a pickled `Job`, and the child answers with one JSON message on each line.
 """
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from queue import Empty, SimpleQueue
 from tempfile import TemporaryFile
 from typing import Any, ClassVar
@@ -36,18 +37,13 @@ _POLL_SECONDS = 0.05
 
 @dataclass(frozen=True)
 class Job:
-    levels: tuple[int, ...]
-    strength: int
+    problem: Problem
     rows: int
     jobs: int
     seed: int
     options: dict[str, str]
     hint: list[list[int]] | None = None  # with a hint the job is to minimise; else to decide
     deadline: float | None = None  # by time.time(); the child is killed soon after it
-
-    @property
-    def problem(self) -> Problem:
-        return Problem.of(self.levels, self.strength)
 
 
 class UntrustedSearch:
@@ -61,7 +57,7 @@ class UntrustedSearch:
         self._problem = problem
         options = {key: settings.choice(key, values) for key, values in self.CHOICES.items()}
         seed = settings.seed % 2**31
-        self._job = Job(problem.levels, problem.strength, rows, settings.jobs, seed, options)
+        self._job = Job(problem, rows, settings.jobs, seed, options)
         self._solver: _Solver | None = None
         self._outcome: Outcome | None = None
 
@@ -119,7 +115,7 @@ class _Solver:
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         self._errors = TemporaryFile()  # noqa: SIM115 (closed with the child)
         with TemporaryFile() as order:
-            order.write(json.dumps(asdict(job)).encode())
+            pickle.dump(job, order)
             order.seek(0)
             command = python(f"exactca.engines.{engine}_worker")
             self._child = Child(command, order, subprocess.PIPE, self._errors)
@@ -167,4 +163,4 @@ def serve(solve: Callable[[Job, Send], None]) -> None:
             answers.write(json.dumps([kind, content]) + "\n")
             answers.flush()
 
-        solve(Job(**json.load(sys.stdin)), send)
+        solve(pickle.load(sys.stdin.buffer), send)

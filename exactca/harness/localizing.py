@@ -9,9 +9,10 @@ from typing import Literal
 
 import numpy as np
 
+from exactca.checker.rows import illegal_rows
 from exactca.formats.levels import ProblemLike, Strength, as_problem
 from exactca.harness.outcomes import read_outcomes
-from exactca.harness.suspects import Evidence, Interaction
+from exactca.harness.suspects import Evidence, Interaction, is_constrained
 from exactca.harness.tree import Tree, grow, require_trees
 from exactca.model.array import FREE, Array
 from exactca.model.errors import InputError, Interrupted, OutOfTime
@@ -103,6 +104,13 @@ def _given(
         raise InputError(
             f"row {row + 1} has no value of {array.columns[column]}; give the one used"
         )
+    if is_constrained(array.problem):
+        normal = array.to_normal()
+        for row, clause in illegal_rows(normal).items():
+            raise InputError(
+                f"row {row + 1} breaks {normal.problem.logic.place(clause)}, so its result says "
+                "nothing of the legal rows; leave the row out, or correct the model"
+            )
     return array, passed, remarks
 
 
@@ -177,7 +185,7 @@ def _conclude(
         )
 
     unsure = [lead for lead in evidence.leads if any(evidence.questions(lead))]
-    found = evidence.candidates(unsure, problem.strength)
+    found = evidence.candidates(unsure, problem.top_strength)
     found |= {lead.core for lead in unsure if not any(part <= lead.core for part in found)}
     suspects = [suspect(lead.core, True) for lead in evidence.leads if lead not in unsure]
     suspects += [suspect(values, False) for values in sorted(found, key=sorted)]

@@ -5,13 +5,13 @@ docs/localize.md shows that the result is exact when there is one fault.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, combinations
+from functools import partial
+from itertools import chain, combinations, pairwise
 from math import comb
 
-from pysat.solvers import Minisat22
-
+from exactca.legal.oracle import new_solver
 from exactca.model.errors import TooLarge
 from exactca.model.problem import Problem
 
@@ -26,32 +26,45 @@ MAX_CANDIDATES = 5_000_000
 
 
 def further_row(
-    problem: Problem, hold: Interaction, avoid: Iterable[Interaction], cost: Mapping[Cell, int]
+    problem: Problem,
+    hold: Interaction,
+    avoid: Iterable[Interaction],
+    cost: Mapping[Cell, int],
+    *,
+    touch: Iterable[Interaction] = (),
+    wish: Interaction = frozenset(),
 ) -> Interaction | None:
     """A legal row that holds `hold` and nothing in `avoid`, of cheap cells; None if there is none.
 
-    This alone decides which rows may be proposed. Every row of a Problem is legal.
+    It has a cell of each of `touch`, and as much of `wish` as it can. This alone decides which
+    rows may be proposed.
     """
-    fixed = dict(hold)
-    choices = [
-        [(c, fixed[c])] if c in fixed else [(c, s) for s in range(level)]
-        for c, level in enumerate(problem.levels)
-    ]
-    choices = [sorted(cells, key=lambda cell: cost.get(cell, 0)) for cells in choices]
-    number = {cell: i for i, cell in enumerate(chain(*choices), 1)}
-    with Minisat22() as solver:
-        for cells in choices:
-            solver.add_clause([number[cell] for cell in cells])
-        for interaction in avoid:
-            if interaction <= number.keys():
-                solver.add_clause([-number[cell] for cell in interaction])
-        if not solver.solve():
+
+    def variables(cells: Iterable[Cell]) -> list[int]:
+        return [problem.first[column] + symbol + 1 for column, symbol in cells]
+
+    denials = ([-variable for variable in variables(each)] for each in avoid)
+    with new_solver(chain(_legality(problem), denials, map(variables, touch))) as solver:
+        row = dict(hold)
+        if not solver.solve(variables(row.items())):
             return None
-        row: list[Cell] = []
-        for cells in choices:
-            taken = [number[cell] for cell in row]
-            row.append(next(cell for cell in cells if solver.solve([*taken, number[cell]])))
-    return frozenset(row)
+        every = [(c, s) for c, level in enumerate(problem.levels) for s in range(level)]
+        for cell in [*sorted(wish), *sorted(every, key=lambda it: (it[0], cost.get(it, 0)))]:
+            if cell[0] not in row and solver.solve(variables([*row.items(), cell])):
+                row[cell[0]] = cell[1]
+    return frozenset(row.items())
+
+
+def _legality(problem: Problem) -> Iterable[Sequence[int]]:
+    """With no constraints, a second symbol in a column helps no row, so no clause bars it."""
+    if not is_constrained(problem):
+        return (range(start + 1, end + 1) for start, end in pairwise(problem.first))
+    normal = problem.normal
+    return chain(normal.logic.definitions(normal.levels), normal.logic.clauses)
+
+
+def is_constrained(problem: Problem) -> bool:
+    return bool(problem.logic.clauses) or problem.has_negative
 
 
 @dataclass(frozen=True)
@@ -86,20 +99,35 @@ class Evidence:
         """The untried rows that could change this lead. With none left, its core is a fault."""
         core = lead.core
         others = [other.core for other in self.leads if other is not lead]
+        asked = False
         for cell in sorted(core):  # is each of its values needed?
-            if not self.cleared(rest := core - {cell}):
-                nearest = max(self.passing, key=lambda row: len(row & rest), default=frozenset())
-                safe = dict.fromkeys(nearest, -1)
-                avoid = [core, *self.tested]
-                row = further_row(self.problem, rest, avoid + others, safe)
-                if row := row or further_row(self.problem, rest, avoid, safe):
-                    yield row
+            rest = core - {cell}
+            if not self.cleared(rest) and (row := self._short_of(core, rest, others)):
+                asked = True
+                yield row
+        if not asked and is_constrained(self.problem):  # some values may change only together
+            news = {core - row for row in self.passing}
+            if row := self._short_of(core, frozenset(), others, news):
+                yield row
         own = [row for row in lead.rows if not any(other <= row for other in others)]
         if len(own) < MOST_CONFIRMATIONS:  # is the core enough, among quite other values?
             seen = Counter(chain(*own))
             row = further_row(self.problem, core, [*others, *self.tested], seen)
             if row and (len(own) < CONFIRMATIONS or not row <= seen.keys()):
                 yield row
+
+    def _short_of(
+        self,
+        core: Interaction,
+        hold: Interaction,
+        others: list[Interaction],
+        touch: Collection[Interaction] = (),
+    ) -> Interaction | None:
+        """An untried row with only a part of the core, and like a passing row elsewhere."""
+        nearest = max(self.passing, key=lambda row: len(row & (hold or core)), default=frozenset())
+        safe, avoid = dict.fromkeys(nearest, -1), [core, *self.tested]
+        ask = partial(further_row, self.problem, hold, cost=safe, touch=touch, wish=core)
+        return ask(avoid + others) or ask(avoid)
 
     def implied(self, core: Interaction) -> Interaction:
         """The values of `core` that every legal row with its other values has as well."""

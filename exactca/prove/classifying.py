@@ -11,10 +11,13 @@ from exactca.engines.backtrack.canonical import Canoniser
 from exactca.engines.backtrack.classes import classify_by_cells, classify_by_columns, suits_columns
 from exactca.engines.backtrack.layout import cells_of
 from exactca.formats.levels import ProblemLike, Strength, as_problem
+from exactca.legal.analysis import analysed
 from exactca.model.array import Array, Cells
 from exactca.model.errors import InputError, OutOfTime, TooLarge
 from exactca.model.results import Classification, Evidence, Representative
 from exactca.prove.run import Options, Run
+
+_MAX_LISTED = 1_000_000  # classes of a problem that is not plain
 
 
 def classify(
@@ -25,20 +28,31 @@ def classify(
     count_only: bool = False,
     **options: Unpack[Options],
 ) -> Classification:
-    """One array of each class under row, column and symbol permutation. Rows may repeat."""
+    """One array of each class under row, column and symbol permutation. Rows may repeat.
+
+    Columns and symbols move only so as to keep the legal rows and the requirements.
+    """
     run = Run(as_problem(problem, strength), options)
     if rows < 0:
         raise InputError(f"the number of rows is {rows}; give 0 or more")
     if run.engine not in ("auto", "backtrack"):
         raise InputError(f"the engine {run.engine} cannot classify; leave out the engine")
+    if run.certificate is not None and not run.stated.is_plain:
+        raise InputError(
+            f"a classification of {run.stated.array_name(rows)} has no certificate, as only one "
+            "with no constraints, groups, seeds or negative values has; leave out the certificate"
+        )
 
     def work() -> Classification:
-        count, listed = None, []
+        count: int | None = None
+        listed: list[Representative] = []
         evidence: Evidence = "searched"
         with suppress(OutOfTime):
-            count, arrays, evidence = _search(run, rows)
-            if count and not count_only:
-                listed = _representatives(run, rows, arrays)
+            if run.stated.is_plain:
+                count, arrays, evidence = _search(run, rows)
+                listed = _representatives(run, rows, arrays) if count and not count_only else []
+            else:
+                count, listed = _search_orderly(run, rows, count_only)
         remarks = tuple(run.remarks)
         return Classification(
             run.stated, rows, count, tuple(listed), evidence, run.provenance, remarks
@@ -61,6 +75,20 @@ def _search(run: Run, rows: int) -> tuple[int, Iterable[Cells], Evidence]:
         )
     forms = classify_by_cells(problem, rows, run.clock)
     return len(forms), forms, "searched"
+
+
+def _search_orderly(run: Run, rows: int, count_only: bool) -> tuple[int, list[Representative]]:
+    from exactca.engines.backtrack.orderly import Orderly
+
+    problem, count, listed = analysed(run.problem, run.clock), 0, []
+    for cells, order in Orderly(problem, rows, run.clock).classes():
+        count += 1
+        if not count_only:
+            if count > _MAX_LISTED:
+                raise TooLarge(f"there are more than {_MAX_LISTED:,} classes; ask for their count")
+            array = verified(Array(problem, cells, "classification"))
+            listed.append(Representative(array.restored(run.stated), order))
+    return count, listed
 
 
 def _representatives(run: Run, rows: int, arrays: Iterable[Cells]) -> list[Representative]:

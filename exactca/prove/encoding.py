@@ -10,10 +10,12 @@ from types import ModuleType
 from typing import BinaryIO
 
 from exactca.checker.arrays import gaps
+from exactca.checker.rows import illegal_rows
 from exactca.encodings.cnf import ENCODINGS, SYMMETRIES, Formula
 from exactca.formats.dimacs import read_model
 from exactca.formats.levels import ProblemLike, Strength, as_problem
 from exactca.formats.tables import read_text
+from exactca.legal.analysis import analysed
 from exactca.model.array import Array
 from exactca.model.errors import InputError
 from exactca.model.problem import Problem
@@ -56,14 +58,15 @@ def encode(
         if isinstance(output, str | os.PathLike) and _same_file(output, variable_map):
             raise InputError(f"{output} cannot hold both the formula and its map; name two files")
 
+    normal = analysed(problem)  # which refuses a model that contradicts itself, in any format
     if format == "dimacs":
-        formula = Formula(problem.normal, rows, encoding or ENCODINGS[0], symmetry)
+        formula = Formula(normal, rows, encoding or ENCODINGS[0], symmetry)
         with _opened(output) as file:
             formula.write(file)
         result = Encoded(format, *formula.counts)
     else:
         with _opened(output) as file:
-            file.write(_model(format).export(problem, rows, format, symmetry != "none"))
+            file.write(_model(format).export(normal, rows, format, symmetry != "none"))
         result = Encoded(format)
 
     if variable_map is not None:
@@ -88,20 +91,30 @@ def decode(
     """The verified array in a solver's answer to what `encode` wrote for the same arguments."""
     problem = as_problem(problem, strength)
     _require_sound(rows, format, encoding)
-    text = read_text(solution)
+    text, normal = read_text(solution), analysed(problem)
     if format != "dimacs":
         array: Array = _model(format).decode(problem, rows, text)
     elif (model := read_model(text, str(solution))) is not None:
-        formula = Formula(problem.normal, rows, encoding or ENCODINGS[0])
+        formula = Formula(normal, rows, encoding or ENCODINGS[0])
         array = formula.array(model).restored(problem)
     else:
         raise InputError(f"{solution} says that the formula is unsatisfiable, so it holds no array")
-    if missing := gaps(array).missing:
+    if fault := _fault(array.to_normal(normal)):
         raise InputError(
-            f"the array in {solution} misses {missing:,} of {problem.tuple_count:,} tuples; "
+            f"the array in {solution} {fault}; "
             "give the problem, strength, rows and encoding that you gave to encode"
         )
     return array
+
+
+def _fault(array: Array) -> str | None:
+    problem = array.problem
+    for row, clause in illegal_rows(array).items():
+        return f"breaks {problem.logic.place(clause)} in row {row + 1}"
+    if not (missing := gaps(array).missing):
+        return None
+    of = f"of {problem.tuple_count:,} tuples" if problem.is_plain else "required tuples or seeds"
+    return f"misses {missing:,} {of}"
 
 
 def _require_sound(rows: int, format: str, encoding: str | None) -> None:

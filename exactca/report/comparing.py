@@ -1,5 +1,6 @@
 """`compare`: the same questions put to several engines, each in a process of its own."""
 
+import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from exactca.checker.arrays import verified
 from exactca.engines.registry import parse_engine
-from exactca.formats.levels import ProblemLike, Strength, as_problem
+from exactca.formats.levels import ProblemLike, Strength, as_problem, names_a_file
+from exactca.legal.analysis import analysed
 from exactca.model.array import Array
 from exactca.model.errors import InputError, Interrupted, OutOfTime, SelfCheckError
 from exactca.model.problem import Problem
@@ -23,10 +25,11 @@ Progress = Callable[[Question, str, Measurement], None]
 
 
 def compare(
-    problems: Sequence[ProblemLike] | Problem | str = (),
+    problems: Sequence[ProblemLike] | Problem | FilePath = (),
     rows: int | None = None,
     *,
     strength: Strength = None,
+    sources: Sequence[str] = (),
     engines: Sequence[str] = (),
     ablation: bool = False,
     cases: FilePath | None = None,
@@ -41,15 +44,17 @@ def compare(
     """Measures each engine on each question; with no `rows`, at the minimum and one below it.
 
     The limits, in seconds and megabytes, are those of one run. A wrong answer is listed in the
-    result's `faults`. Ctrl-C raises Interrupted, with the runs so far.
+    result's `faults`. Ctrl-C raises Interrupted, with the runs so far. `sources` says what each
+    problem was read from, if the caller has read them.
     """
-    listed = [problems] if isinstance(problems, Problem | str) else problems
-    asked = [as_problem(problem, strength) for problem in listed]
+    listed = [problems] if isinstance(problems, Problem | str | os.PathLike) else problems
+    files = (str(source) if names_a_file(source) else "" for source in sources or listed)
+    asked = [(as_problem(it, strength), file) for it, file in zip(listed, files, strict=True)]
     if tiers and cases is None:
         raise InputError("a tier picks lines from a file of cases; give --cases too")
     if not asked and (rows is not None or strength is not None):
         raise InputError("--rows and -t go with a PROBLEM; a file of cases has its own")
-    questions = [] if rows is None else [Question(problem, rows) for problem in asked]
+    questions = [] if rows is None else [Question(it, rows, source) for it, source in asked]
     from_file = [] if cases is None else read_cases(cases, tiers)
     if not asked and not from_file:
         raise InputError("there is nothing to compare on; give a PROBLEM, or cases with --cases")
@@ -57,7 +62,10 @@ def compare(
     contest = _Contest(_engines(engines, ablation), limits, certify, progress)
     try:
         # Every minimum comes first, so that a problem that is refused costs no finished runs.
-        minima = [contest.minimum(problem) for problem in asked] if rows is None else []
+        for problem, _ in asked:
+            contest.analysed(problem)
+            contest.remarks += problem.remarks
+        minima = [contest.minimum(*each) for each in asked] if rows is None else []
         for best, is_optimal in minima:
             contest.ask_around(best, is_optimal)
         for question in questions + from_file:
@@ -96,11 +104,19 @@ class _Contest:
     runs: list[Run] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    forms: dict[Problem, Problem] = field(default_factory=dict)
+
+    def analysed(self, problem: Problem) -> Problem:
+        """Done once, and outside every measurement."""
+        if problem not in self.forms:
+            with Clock.for_limit(self.limits.seconds) as clock:
+                self.forms[problem] = analysed(problem, clock)
+        return self.forms[problem]
 
     def result(self) -> Comparison:
         return Comparison(tuple(self.runs), tuple(self.faults), tuple(dict.fromkeys(self.remarks)))
 
-    def minimum(self, problem: Problem) -> tuple[Question, bool]:
+    def minimum(self, problem: Problem, source: str) -> tuple[Question, bool]:
         """The question at the size of the best array found, and whether that size is the least."""
         from exactca.prove.solving import solve
 
@@ -113,12 +129,12 @@ class _Contest:
                 f"{problem.number_name} lies between {best.lower} and {best.upper}, "
                 f"so the questions are at {best.upper} rows and one fewer"
             )
-        return Question(problem, best.upper), best.status == "optimal"
+        return Question(problem, best.upper, source), best.status == "optimal"
 
     def ask_around(self, best: Question, is_optimal: bool) -> None:
         self.ask(best, exists=True)
         if best.rows > 1:
-            below = Question(best.problem, best.rows - 1)
+            below = replace(best, rows=best.rows - 1)
             if self.ask(below) == Answer.EXISTS and is_optimal:
                 self.faults.append(f"solve denies {below.name}, but one was found and verified")
 
@@ -140,10 +156,8 @@ class _Contest:
         return certified
 
     def _measure(self, question: Question, engine: str | None) -> Measurement:
-        problem, name = question.problem.normal, engine or "certificate"
-        measured = measure(
-            Trial(problem.levels, problem.strength, question.rows, engine, self.limits)
-        )
+        problem, name = self.analysed(question.problem), engine or "certificate"
+        measured = measure(Trial(question.problem, problem, question.rows, engine, self.limits))
         if measured.answer == Answer.EXISTS and not _is_sound(measured, problem, question.rows):
             measured = replace(measured, answer=Answer.FAILED, remark="its array is not valid")
         if measured.answer == Answer.FAILED:

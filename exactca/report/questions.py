@@ -17,6 +17,7 @@ class Question:
 
     problem: Problem
     rows: int
+    source: str = ""  # the file of a model, since two models can have one notation
 
     def __post_init__(self) -> None:
         if self.rows < 1:
@@ -24,7 +25,8 @@ class Question:
 
     @property
     def name(self) -> str:
-        return self.problem.array_name(self.rows)
+        name = self.problem.array_name(self.rows)
+        return f"{self.source}: {name}" if self.source else name
 
 
 def read_cases(path: FilePath, tiers: Collection[int | str] = ()) -> list[Question]:

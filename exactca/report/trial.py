@@ -2,9 +2,10 @@
 
 import json
 import math
+import pickle
 import time
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +13,7 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from exactca.model.errors import InputError, OutOfTime
+from exactca.model.problem import Problem
 from exactca.runtime.children import Child, python
 from exactca.runtime.clock import Clock
 
@@ -39,8 +41,8 @@ class Limits:
 
 @dataclass(frozen=True)
 class Trial:
-    levels: tuple[int, ...]
-    strength: int
+    stated: Problem
+    problem: Problem  # its analysed form, which the engines take and the cells follow
     rows: int
     engine: str | None  # None asks `decide` for a certified answer
     limits: Limits
@@ -60,7 +62,7 @@ class Measurement:
 def measure(trial: Trial) -> Measurement:
     with TemporaryDirectory(prefix="exactca-") as name:
         folder, started = Path(name), time.monotonic()
-        (folder / "trial.json").write_text(json.dumps(asdict(trial)))
+        (folder / "trial").write_bytes(pickle.dumps(trial))
         with (
             (folder / "errors").open("wb") as errors,
             Child(python("exactca.report.trial_worker", name), stderr=errors) as child,

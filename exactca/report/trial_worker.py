@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import sys
 from contextlib import closing
 from dataclasses import asdict, replace
@@ -11,15 +12,14 @@ from exactca.engines.protocol import Claim, Outcome, Settings
 from exactca.engines.registry import parse_engine, search_class
 from exactca.model.array import Array
 from exactca.model.errors import InputError, OutOfTime, SelfCheckError, TooLarge
-from exactca.model.problem import Problem
-from exactca.report.trial import Answer, Limits, Measurement, Trial
+from exactca.report.trial import Answer, Measurement, Trial
 from exactca.runtime.clock import Clock
 
 
 def _search(trial: Trial, engine: str) -> Measurement:
     """The engine's own word, with no confirmation."""
     name, options = parse_engine(engine)
-    problem, limits = Problem.of(trial.levels, trial.strength), trial.limits
+    problem, limits = trial.problem, trial.limits
     settings, make = Settings(limits.jobs, limits.seed, options=options), search_class(name)
     with (
         Clock.for_limit(limits.seconds) as clock,
@@ -47,7 +47,7 @@ def _decide(trial: Trial, certificate: Path | None) -> Measurement:
 
     clock, limits = Clock(), trial.limits
     result = decide(
-        Problem.of(trial.levels, trial.strength),
+        trial.stated,
         trial.rows,
         time_limit=limits.seconds,
         jobs=limits.jobs,
@@ -56,7 +56,7 @@ def _decide(trial: Trial, certificate: Path | None) -> Measurement:
     )
     if certificate and result.status == "none" and result.evidence != "certified":
         return Measurement(Answer.UNKNOWN, clock.elapsed)
-    cells = None if result.array is None else result.array.cells.tolist()
+    cells = None if result.array is None else result.array.to_normal().cells.tolist()
     return Measurement(Answer(result.status), clock.elapsed, cells=cells)
 
 
@@ -75,9 +75,8 @@ def _run(trial: Trial, folder: Path) -> Measurement:
 
 
 def _main(folder: Path) -> None:
-    fields = json.loads((folder / "trial.json").read_text())
     try:
-        measured = _run(Trial(**fields | {"limits": Limits(**fields["limits"])}), folder)
+        measured = _run(pickle.loads((folder / "trial").read_bytes()), folder)
         reply = asdict(replace(measured, cpu_seconds=sum(os.times()[:4])))
     except InputError as error:
         reply = {"refusal": str(error)}

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from exactca.certificate.steps import MAX_FILLED_CELLS, Bound, Step
 from exactca.engines.backtrack import cells
@@ -20,8 +21,13 @@ from exactca.model.errors import TooLarge
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Clock, now
 
+if TYPE_CHECKING:
+    from exactca.engines.backtrack.placing_route import PlacingRoute
+
 
 class BacktrackSearch:
+    """A problem that is not plain has one route, and takes nothing from the rules of the others."""
+
     OPTIONS = ("off", "route")
 
     def __init__(self, problem: Problem, rows: int, settings: Settings) -> None:
@@ -30,6 +36,13 @@ class BacktrackSearch:
         self._route = route_of(settings)
         self._owns_space = settings.workspace is None
         self._space = settings.workspace or Workspace(Runner(Threads(settings.jobs)))
+        self._routes: list[Route] | None = None
+        self._placing: PlacingRoute | None = None
+        if not problem.is_plain:
+            from exactca.engines.backtrack import placing_route
+
+            self._placing, self._routes = placing_route.PlacingRoute(problem, rows), []
+            return
         self._cells = CellRoute(problem, self._rows, settings.seed)
         if self._cells.too_large and self._bound().rows < rows:
             raise TooLarge(
@@ -37,13 +50,12 @@ class BacktrackSearch:
                 f"{cells.MAX_SETS:,} column sets, and {cells.MAX_TABLE:,} tuples or sets times rows"
             )
         self._slices = SliceBound(problem, self._rows, self._space, settings)
-        self._routes: list[Route] | None = None
         self._spent = 0.0
 
     @property
     def statistics(self) -> dict[str, int]:
         runner = self._space.runner
-        return {"nodes": runner.nodes + self._cells.nodes, "cases": runner.cases}
+        return {"nodes": runner.nodes + (self._placing or self._cells).nodes, "cases": runner.cases}
 
     @property
     def promise(self) -> float:
@@ -62,6 +74,13 @@ class BacktrackSearch:
         return outcome
 
     def turn(self, clock: Clock) -> Array | Bound | None:
+        outcome = self._plain_turn(clock) if self._placing is None else self._placing.turn(clock)
+        if isinstance(outcome, Step):
+            assert isinstance(outcome, Bound)
+            return outcome
+        return None if outcome is None else Array(self._problem, outcome, "backtracking")
+
+    def _plain_turn(self, clock: Clock) -> Cells | Step | None:
         if (bound := self._bound()).rows >= self._rows:
             return bound
         started = now()
@@ -76,10 +95,7 @@ class BacktrackSearch:
         elif self._slices.turn(clock) and self._bound().rows < self._rows:
             self._routes = self._open_routes()
         self._spent += now() - started
-        if isinstance(outcome, Step):
-            assert isinstance(outcome, Bound)
-            return outcome
-        return None if outcome is None else Array(self._problem, outcome, "backtracking")
+        return outcome
 
     def close(self) -> None:
         if self._owns_space:

@@ -8,7 +8,7 @@ PROVER = "cadical195"
 
 
 class Job(NamedTuple):
-    levels: str
+    levels: str | None  # None for a problem that is not plain, which is pickled on standard input
     strength: int
     rows: int
     seed: int

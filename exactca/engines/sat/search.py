@@ -1,6 +1,7 @@
 """The parent's side: starts a solver, gives it turns, and reads its answer."""
 
 import json
+import pickle
 import shlex
 import shutil
 import tempfile
@@ -11,7 +12,7 @@ from typing import Any
 
 from exactca.certificate import encoding as proof_encoding
 from exactca.certificate.spool import Spool
-from exactca.certificate.steps import Refutation
+from exactca.certificate.steps import Refutation, Searched
 from exactca.encodings.cnf import ENCODINGS, SYMMETRIES, require_size
 from exactca.engines.protocol import Claim, Outcome, Settings
 from exactca.engines.sat.job import PROOF, PROVER, WALK, Job
@@ -22,6 +23,7 @@ from exactca.runtime.children import Child, failure, python
 from exactca.runtime.clock import Clock
 
 MAX_LITERALS = 10_000_000  # as for the checker, so that whatever is proved can be checked
+_METHOD = "a SAT solver"
 
 # A local search does best with short ways from one array to the next, and with many solutions.
 _WALK_DEFAULTS = {"encoding": "order", "symmetry": "none"}
@@ -38,21 +40,25 @@ class SatSearch:
         # If more rows than there are different ones will do, so will that many.
         self._job = _chosen_job(problem, min(rows, prod(problem.levels)), settings)
         require_size(problem, self._job.rows, MAX_LITERALS)
-        if rows < problem.block or (settings.certify and not settings.options):
-            self._switch_to_proof()
         self._run: _Run | None = None
         self._outcome: Outcome | None = None
+        if not problem.is_plain:  # the proof encoding is for plain problems only
+            self._outcome = None if rows else Searched(problem, rows, _METHOD)
+        elif rows < problem.block or (settings.certify and not settings.options):
+            self._switch_to_proof()
 
     def decide(self, clock: Clock) -> Outcome:
         while self._outcome is None:
             clock.tick()
-            run = self._run = self._run or _Run(self._job)
+            run = self._run = self._run or _Run(self._job, self._problem)
             reply = run.finish(clock, self.statistics)
             self.close()
             if reply["cells"] is not None:
                 self._outcome = Array(self._problem, reply["cells"], "the SAT engine")
             elif self._job.command:
                 self._outcome = Claim("sat", self._rows + 1)
+            elif not self._problem.is_plain:
+                self._outcome = Searched(self._problem, self._rows, _METHOD)
             elif self._certify and self._job.encoding != PROOF:
                 self._switch_to_proof()
             else:
@@ -72,8 +78,11 @@ class SatSearch:
 class _Run:
     """One child at work on one job. worker.py says what its three streams carry."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, problem: Problem) -> None:
         self.proof = Spool()
+        if job.levels is None:
+            pickle.dump(problem, self.proof.file)
+            self.proof.file.seek(0)
         with ExitStack() as held:
             # Appending, since the child shares the position from which we read.
             self._replies = held.enter_context(tempfile.TemporaryFile("a+b", buffering=0))
@@ -113,7 +122,7 @@ def _chosen_job(problem: Problem, rows: int, settings: Settings) -> Job:
     if solver == WALK:
         settings = replace(settings, options={**_WALK_DEFAULTS, **options})
     return Job(
-        problem.notation,
+        problem.notation if problem.is_plain else None,
         problem.strength,
         rows,
         settings.seed % 2**30,

@@ -2,11 +2,12 @@
 
 Standard output takes replies, a line of JSON each, of which the last counts. Standard input is
 an empty file, open for writing too, that takes the LRAT proof: no other handle reaches a child
-on every system.
+on every system. A problem that is not plain has no proof, and arrives in that file.
 """
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,7 @@ from pysat.solvers import Solver
 
 from exactca.certificate import encoding as proof_encoding
 from exactca.engines.sat.job import PROOF, PROVER, WALK, Job
-from exactca.formats.levels import as_problem
+from exactca.formats.levels import parse_levels
 from exactca.model.errors import InputError
 from exactca.model.problem import Problem
 
@@ -44,8 +45,12 @@ def main() -> None:
 
     job = Job(*json.loads(sys.argv[1]))
     solve = _prove if job.encoding == PROOF else _search
+    if job.levels is None:
+        problem = pickle.load(sys.stdin.buffer)
+    else:
+        problem = Problem.of(parse_levels(job.levels), job.strength)
     try:
-        reply(cells=solve(as_problem(job.levels, job.strength), job, note))
+        reply(cells=solve(problem, job, note))
     except InputError as error:
         reply(refusal=str(error))
 

@@ -1,0 +1,134 @@
+"""What a problem that is not plain asks of its rows. It must have been through `legal.analysed`."""
+
+from collections.abc import Iterator
+from itertools import chain, groupby
+from math import comb, prod
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactca.model.errors import TooLarge
+from exactca.model.logic import Clause, Partial
+from exactca.model.problem import Problem
+
+MAX_TUPLES = 3_000_000
+
+Ints = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+
+
+class Table(NamedTuple):
+    """Requirements of one size. Those of a family are adjacent, and no row holds two of them."""
+
+    points: Ints  # [requirement, place]
+    family: Ints  # [requirement]: a number for its set of columns; each seed has its own
+
+
+class Excuses:
+    """The problem's excuses as a trie, which many tuples walk at once."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, points = problem, problem.first[-1]
+        child = {np.iinfo(np.int64).max: 0}  # by node * points + point; the first stops a search
+        ends = []
+        for excuse in problem.excuses:
+            node = 0
+            for point in excuse:
+                node = child.setdefault(node * points + point, len(child))
+            ends.append(node)
+        self._edges, self._children = np.array(sorted(child.items()), np.int64).T
+        self._is_end = np.isin(np.arange(len(child)), ends)
+
+    def tuples(self, sets: Ints) -> tuple[Ints, Flags]:
+        """For sets of like levels, as [set, place]: all their tuples, and which are required."""
+        shape = [self._problem.levels[column] for column in sets[0]]
+        symbols = np.indices(shape).reshape(len(shape), -1).T
+        tuples = (np.array(self._problem.first)[sets][:, None] + symbols).reshape(-1, len(shape))
+        walkers, nodes = np.arange(len(tuples)), np.zeros(len(tuples), np.int64)
+        for points in tuples.T:  # each walker skips this point, and a copy of it takes the point
+            edges = nodes * self._problem.first[-1] + points[walkers]
+            at = np.searchsorted(self._edges, edges)
+            found = self._edges[at] == edges
+            walkers = np.append(walkers, walkers[found])
+            nodes = np.append(nodes, self._children[at[found]])
+        required = np.ones(len(tuples), np.bool_)
+        required[walkers[self._is_end[nodes]]] = False
+        return tuples, required
+
+
+def tuple_count(problem: Problem) -> int:
+    """The tuples of all of `column_sets`, required or not."""
+    return problem.tuple_count * (3 if problem.has_clean_column else 1)
+
+
+def set_count(problem: Problem) -> int:
+    base = comb(problem.covered_width, problem.strength) if problem.strength else 0
+    return (base + len(problem.group_sets)) * (2 if problem.has_clean_column else 1)
+
+
+def require_listable(problem: Problem) -> None:
+    if tuple_count(problem) > MAX_TUPLES:
+        raise TooLarge(
+            f"{problem.number_name} has {tuple_count(problem):,} tuples, and an exact engine or "
+            f"encoding takes at most {MAX_TUPLES:,} for such a problem; lower the strength"
+        )
+
+
+def sets_by_shape(problem: Problem) -> list[tuple[int, ...]]:
+    """The sets of columns, with those of like levels together."""
+    level = problem.levels.__getitem__
+    shapes: dict[tuple[int, ...], list[tuple[int, ...]]] = {}
+    for chosen in problem.column_sets():
+        shapes.setdefault(tuple(map(level, chosen)), []).append(chosen)
+    return [chosen for shape in sorted(shapes, key=len) for chosen in shapes[shape]]
+
+
+def required_tuples(problem: Problem) -> list[Table]:
+    """A table for each size of tuple."""
+    require_listable(problem)
+    excuses, level = Excuses(problem), problem.levels.__getitem__
+    parts: dict[int, list[Table]] = {}
+    families = 0
+    for shape, alike in groupby(sets_by_shape(problem), lambda chosen: tuple(map(level, chosen))):
+        sets = np.array(list(alike), np.int64)
+        tuples, required = excuses.tuples(sets)
+        family = np.arange(families, families + len(sets)).repeat(prod(shape))
+        families += len(sets)
+        parts.setdefault(len(shape), []).append(Table(tuples[required], family[required]))
+    tables = (Table(*map(np.concatenate, zip(*part, strict=True))) for part in parts.values())
+    return [table for table in tables if len(table.family)]
+
+
+def required_seeds(problem: Problem) -> list[Partial]:
+    """The longest first. A seed with no cells asks for nothing, as every array has a row."""
+    return sorted(
+        {seed.points for seed in problem.seeds if seed.points}, key=lambda s: (-len(s), s)
+    )
+
+
+def requirements(problem: Problem) -> Iterator[Partial]:
+    for table in required_tuples(problem):
+        yield from map(tuple, table.points.tolist())
+    yield from required_seeds(problem)
+
+
+def row_clauses(problem: Problem) -> Iterator[Clause]:
+    """With one symbol in each cell, these hold exactly in a legal row.
+
+    The impossible tuples follow from the constraints, but a search would be slow to learn them.
+    """
+    logic, points = problem.logic, problem.first[-1]
+    gates = (clause for clause in logic.definitions(problem.levels) if abs(clause[0]) > points)
+    known = {frozenset(clause) for clause in logic.clauses}
+    denials = (tuple(-point - 1 for point in each) for each in problem.impossible or ())
+    return chain(gates, logic.clauses, (each for each in denials if frozenset(each) not in known))
+
+
+def row_literals(problem: Problem) -> int:
+    """About how many literals say, of one row, that it is legal and which requirements it meets."""
+    logic, size = problem.logic, problem.top_strength + problem.has_clean_column
+    listed = chain(logic.clauses, problem.impossible or (), logic.gates * 4)
+    seeds = sum(2 * len(seed.points) + 1 for seed in problem.seeds)
+    cells = sum(2 * level * level + 14 * level for level in problem.levels)
+    return tuple_count(problem) * (2 * size + 1) + sum(map(len, listed)) + seeds + cells
