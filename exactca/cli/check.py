@@ -1,9 +1,12 @@
 """`exactca check`."""
 
+import inspect
 import json
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -36,6 +39,23 @@ def check(
     )
     print(_as_json(verdict) if as_json else _as_text(verdict, export))
     raise typer.Exit(Exit.ANSWER if verdict.valid else Exit.FAULT)
+
+
+def or_events(with_model: Callable[..., None]) -> Callable[..., None]:
+    """Leaves --model as text, for the library to read, if the certificate is about events."""
+
+    @wraps(with_model)
+    def either(**given: Any) -> None:
+        from exactca.prove.checking import is_about_events
+
+        own = {name: given[name] for name in inspect.signature(check).parameters}
+        is_shaped = any(value for name, value in given.items() if name not in own)
+        if own["model"] is not None and not is_shaped and is_about_events(own["certificate"]):
+            check(**own)
+        else:
+            with_model(**given)
+
+    return either
 
 
 def _as_json(verdict: "Verdict") -> str:

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from exactca import __version__
-from exactca.cli.check import check
+from exactca.cli.check import check, or_events
 from exactca.cli.classify import classify
 from exactca.cli.compare import compare
 from exactca.cli.encode import decode, encode
@@ -51,7 +51,7 @@ app.command()(takes_model(decide))
 app.command()(takes_model(classify))
 app.command()(takes_model(bounds))
 app.command()(takes_model(verify))
-app.command()(takes_model(check))
+app.command()(or_events(takes_model(check)))
 app.command()(takes_model(encode))
 app.command()(takes_model(decode))
 app.command()(run)

@@ -1,7 +1,7 @@
 """`check`: is a certificate sound, and is it about this problem? It loads no search code."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -92,6 +92,14 @@ def opened(path: FilePath, keep: bool = False) -> Iterator[Reader]:
             yield Reader(file, str(path), keep)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def is_about_events(certificate: FilePath) -> bool:
+    """False also for a damaged file, and for a pipe, which can be read only once."""
+    if Path(certificate).is_file():
+        with suppress(InvalidProof), opened(certificate) as reader:
+            return isinstance(reader.stated, Events)
+    return False
 
 
 def _require_about(stated: Problem | Events, model: Any, strength: Strength) -> None:
