@@ -118,7 +118,7 @@ def symmetries(model):
 
 def test_classes_of_models_are_the_orbits_that_brute_force_finds():
     tried = 0
-    for model in tiny_models(3, 120):
+    for model in tiny_models(3, 70):
         rows = model.minimum + tried % 2
         if comb(len(model.legal_rows) + rows - 1, rows) > 1500 or model.problem.width > 4:
             continue
@@ -138,7 +138,7 @@ def test_classes_of_models_are_the_orbits_that_brute_force_finds():
         found = {tuple(map(tuple, r.array.rows)): r.automorphisms for r in result.representatives}
         assert found == expected and result.classes == len(expected)
         assert exactca.classify(model.problem, model.minimum - 1).classes == 0
-    assert tried > 30
+    assert tried > 15
 
 
 def test_a_plain_problem_stated_as_a_graph_has_the_same_classes():

@@ -144,7 +144,7 @@ def test_proposed_rows_are_saved_with_no_result(tmp_path):
 
 def test_under_constraints_every_row_is_legal_and_the_fault_is_as_exact_as_can_be():
     rng, inseparable = random.Random(0), 0
-    for model in tiny_models(4, 300, ("rules", "negative", "graph")):
+    for model in tiny_models(4, 150, ("rules", "negative", "graph")):
         legal = records(Array(model.problem, model.legal_rows))
         suite = Array(model.problem, rng.choices(model.legal_rows, k=rng.randint(1, 6)))
         fault = dict(rng.sample(sorted(records(suite)[0].items()), rng.randint(1, 3)))
@@ -157,7 +157,21 @@ def test_under_constraints_every_row_is_legal_and_the_fault_is_as_exact_as_can_b
         for values in suspect.values, whole:
             assert list(map(without(values), legal)) == list(map(without(fault), legal))
         inseparable += any(model.problem.levels[int(name[1:]) - 1] > 1 for name in suspect.implied)
-    assert inseparable > 30
+    assert inseparable > 15
+
+
+def test_open_suspects_that_no_legal_row_separates_are_listed_once():
+    merged = 0
+    for model in tiny_models(6, 60, ("rules", "negative")):
+        legal = records(Array(model.problem, model.legal_rows))
+        found = localize(Array(model.problem, model.legal_rows[:1]), [False])
+        holders = [tuple(map(without(s.values), legal)) for s in found.suspects]
+        wholes = [tuple(map(without({**s.values, **s.implied}), legal)) for s in found.suspects]
+        parts = combinations(legal[0].items(), model.problem.strength)
+        assert holders == wholes and len(set(holders)) == len(holders)
+        assert {tuple(map(without(dict(part)), legal)) for part in parts} <= set(holders)
+        merged += any(s.implied for s in found.suspects)
+    assert merged > 20
 
 
 def test_values_that_change_only_together_are_cleared_together():

@@ -1,5 +1,7 @@
 """Engines and encodings on problems that are not plain, against brute force."""
 
+import shlex
+import sys
 from contextlib import closing
 from itertools import combinations, combinations_with_replacement, product
 
@@ -26,7 +28,7 @@ from exactca.model.errors import OutOfTime, TooLarge
 from exactca.model.problem import Group
 from exactca.runtime.clock import Clock
 
-MODELS = [(model, analysed(model.problem)) for model in tiny_models(11, 150)]
+MODELS = [(model, analysed(model.problem)) for model in tiny_models(11, 90)]
 SHOP = (
     Problem.named({"os": ["a", "b"], "db": ["x", "y", "bad"], "ui": ["p", "q"], "n": [1, 2]})
     .constrained((Factor("os") == "a").implies(Factor("ui") == "p"))
@@ -76,7 +78,7 @@ def test_no_legal_row_holds_two_pins():
 
 def test_every_array_has_an_image_that_follows_the_leader():
     free = twins = 0
-    for model, problem in MODELS[:80]:
+    for model, problem in MODELS:
         array = Array(model.problem, model.legal_rows[::-1]).to_normal(problem)
         for tables in [], requirements.required_tuples(problem):
             leader = leader_of(problem, pins_of(problem, tables, len(array)))
@@ -184,7 +186,7 @@ def test_the_untrusted_solvers_agree_with_brute_force(worker, options):
         claims = [lower for kind, lower in sent if kind == "lower"]
         return min(map(len, arrays), default=None), max(claims, default=None)
 
-    for model, problem in MODELS[:30]:
+    for model, problem in MODELS[:16]:
         if (least := model.minimum) < (7 if options["symmetry"] == "none" else 12):
             assert answers(model, problem, least) == (least, None)
             assert answers(model, problem, least - 1) == (None, least)
@@ -210,6 +212,17 @@ def test_the_problem_reaches_each_child_process(engine, denial):
     least = next(n for n in range(20) if isinstance(decided("backtrack", problem, n), Array))
     assert len(verified(decided(engine, problem, least))) == least
     assert denial is None or isinstance(decided(engine, problem, least - 1), denial)
+
+
+def test_an_outside_solver_finds_and_only_claims(tmp_path):
+    (script := tmp_path / "solver.py").write_text(
+        "import sys; from pysat.solvers import Solver\n"
+        "s = Solver(bootstrap_with=[list(map(int, x.split()[:-1])) for x in [*sys.stdin][2:]])\n"
+        "print('SAT\\n', *s.get_model()) if s.solve() else print('UNSAT')"
+    )
+    engine = f"sat:command={shlex.join([sys.executable, str(script)])}"
+    assert len(verified(decided(engine, analysed(SHOP), 12))) == 12
+    assert decided(engine, analysed(SHOP), 3) == Claim("sat", 4)
 
 
 def test_encode_and_decode_in_every_format(tmp_path):

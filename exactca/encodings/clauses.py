@@ -62,8 +62,7 @@ class Grid:
     @property
     def by_point(self) -> Literals:
         """The variables of one-hot cells, as [row, point]."""
-        variables: Literals = self.first[:, :1] + np.arange(sum(self.widths), dtype=np.int32)
-        return variables
+        return np.array(self.first[:, :1] + np.arange(sum(self.widths)), np.int32)
 
     def runs(self) -> Iterator[range]:
         """The stretches of columns that have one width."""

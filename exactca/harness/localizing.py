@@ -24,6 +24,8 @@ from exactca.runtime.files import FilePath
 Test = Callable[[dict[str, Value]], bool]
 Results = list[tuple[Interaction, bool]]
 
+_MOST_COMPARED = 500  # open suspects, the likeliest, among which inseparable ones are merged
+
 
 @dataclass(frozen=True)
 class Suspect:
@@ -177,18 +179,23 @@ def _conclude(
 ) -> Localization:
     evidence = Evidence(problem, results)
 
-    def suspect(values: Interaction, located: bool) -> Suspect:
-        implied = evidence.implied(values) if located else frozenset()
-        failing = sum(values <= row for row in evidence.failing)
-        return Suspect(
-            _named(problem, values - implied), failing, located, _named(problem, implied)
-        )
+    def failures(values: Interaction) -> int:
+        return sum(values <= row for row in evidence.failing)
+
+    def suspect(values: Interaction, implied: Interaction, located: bool) -> Suspect:
+        named = _named(problem, values - implied)
+        return Suspect(named, failures(values), located, _named(problem, implied))
 
     unsure = [lead for lead in evidence.leads if any(evidence.questions(lead))]
     found = evidence.candidates(unsure, problem.top_strength)
     found |= {lead.core for lead in unsure if not any(part <= lead.core for part in found)}
-    suspects = [suspect(lead.core, True) for lead in evidence.leads if lead not in unsure]
-    suspects += [suspect(values, False) for values in sorted(found, key=sorted)]
+    cores = [lead.core for lead in evidence.leads if lead not in unsure]
+    suspects = [suspect(core, evidence.implied(core), True) for core in cores]
+    ranked = sorted(found, key=lambda values: (-failures(values), len(values), sorted(values)))
+    compared = _MOST_COMPARED if is_constrained(problem) else 0
+    for least, *others in evidence.inseparable(ranked[:compared]):
+        suspects.append(suspect(least, frozenset().union(*others) - least, False))
+    suspects += [suspect(values, frozenset(), False) for values in ranked[compared:]]
     suspects.sort(key=lambda s: (not s.located, -s.failing, len(s.values)))
     questions = (row for lead in unsure for row in evidence.questions(lead))
     further = dict.fromkeys([*waiting, *islice(questions, most)])

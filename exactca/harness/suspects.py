@@ -39,10 +39,7 @@ def further_row(
     It has a cell of each of `touch`, and as much of `wish` as it can. This alone decides which
     rows may be proposed.
     """
-
-    def variables(cells: Iterable[Cell]) -> list[int]:
-        return [problem.first[column] + symbol + 1 for column, symbol in cells]
-
+    variables = partial(_variables, problem)
     denials = ([-variable for variable in variables(each)] for each in avoid)
     with new_solver(chain(_legality(problem), denials, map(variables, touch))) as solver:
         row = dict(hold)
@@ -53,6 +50,10 @@ def further_row(
             if cell[0] not in row and solver.solve(variables([*row.items(), cell])):
                 row[cell[0]] = cell[1]
     return frozenset(row.items())
+
+
+def _variables(problem: Problem, cells: Iterable[Cell]) -> list[int]:
+    return [problem.first[column] + symbol + 1 for column, symbol in cells]
 
 
 def _legality(problem: Problem) -> Iterable[Sequence[int]]:
@@ -137,6 +138,22 @@ class Evidence:
             if not self.cleared(rest) and not further_row(self.problem, rest, [kept], {}):
                 kept = rest
         return core - kept
+
+    def inseparable(self, suspects: Iterable[Interaction]) -> list[list[Interaction]]:
+        """Groups the suspects that the same legal rows hold: those that force the same values."""
+        groups = defaultdict(list)
+        variables = partial(_variables, self.problem)
+        with new_solver(_legality(self.problem)) as solver:
+            for suspect in suspects:
+                forced = frozenset.intersection(*(row for row in self.failing if suspect <= row))
+                for cell in sorted(forced - suspect):
+                    if cell in forced and solver.solve(
+                        [*variables(suspect), -variables([cell])[0]]
+                    ):
+                        model = solver.get_model()
+                        forced &= {it for it in forced if model[variables([it])[0] - 1] > 0}
+                groups[forced].append(suspect)
+        return list(groups.values())
 
     def candidates(self, leads: Sequence[Lead], strength: int) -> set[Interaction]:
         """The interactions of these failing rows, up to `strength`, that no passing row holds."""
