@@ -1,9 +1,10 @@
 """Labelled state machines: a networkx graph, a file that networkx reads, or a table."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 from xml.etree.ElementTree import ParseError
 
 import networkx as nx
@@ -51,7 +52,19 @@ def as_machine(source: Graph | FilePath, start: Name | None = None) -> Machine:
     if lost := [str(state) for state in given if state not in reached]:
         listed = ", ".join(lost[:5]) + ", ..." * (len(lost) > 5)
         remarks.append(f"the start does not reach {len(lost)} state(s): {listed}")
+    remarks += _look_alikes(given) + _look_alikes(events)
     return Machine(graph, [_name(state) for state in reached], list(events), tuple(remarks))
+
+
+def _look_alikes(names: Iterable[object]) -> list[str]:
+    """A slip in one name makes another machine, and nothing else would show it."""
+    first: dict[str, object] = {}
+    remarks = []
+    for name in names:
+        plain = normalize("NFKC", str(name)).casefold().strip(" .")
+        if (other := first.setdefault(plain, name)) != name:
+            remarks.append(f"{other!r} and {name!r} look alike, but count as different")
+    return remarks
 
 
 def _name(label: object) -> Name:
@@ -71,7 +84,9 @@ def _start(graph: Graph, start: Name | None, place: str) -> tuple[object, list[s
         for state, about in graph.nodes(data=True)
         if str(about.get("start", about.get("initial"))).lower() in ("true", "1")
     ]
-    if len(marked) > 1 or not graph:
+    if not graph:
+        raise InputError(f"{place} has no states")
+    if len(marked) > 1:
         raise InputError(f"{place} has {len(marked)} start states; choose one with --start-state")
     if marked:
         return marked[0], []
