@@ -1,6 +1,6 @@
 import pytest
 
-from exactca import Array, InputError, Problem
+from exactca import Array, Factor, InputError, Problem, read_model, verify
 from exactca.formats.arrays import format_array, load_array, read_array, write_array
 from exactca.formats.tables import SUFFIXES
 from exactca.model.array import FREE
@@ -93,3 +93,46 @@ def test_what_is_inferred_is_said(load):
 def test_faults_are_named(load, text, problem, message):
     with pytest.raises(InputError, match=message):
         load(text, problem)
+
+
+@pytest.fixture
+def pict(tmp_path):
+    def problem_of(text):
+        (tmp_path / "m.pict").write_text(text, encoding="utf-8")
+        return read_model(tmp_path / "m.pict")
+
+    return problem_of
+
+
+def test_a_suite_as_pict_prints_it(load, pict):
+    problem = pict('A\ta: x | y, ~0 | nil, 0\nB: , "q", b, B\n$R: ok, bad')
+    rows = 'A\ta\tB\t$R\ny\t\t?\n~nil\t"q"\tok\n0\tB\tBAD\n~0\tb\t?\n'
+    cells = [[0, 0, FREE], [1, 1, 0], [2, 3, 1], [1, 2, FREE]]
+    assert load(rows, problem).array.cells.tolist() == cells
+
+
+def test_pict_json_has_no_negative_marks(load, pict):
+    text = '[[{"key": "A", "value": "0"}, {"key": "B", "value": "y"}]]'
+    assert load(text, pict("A: 1, ~0\nB: x, y"), "a.json").array.rows == [["~0", "y"]]
+
+
+def test_copies_of_a_value_count_as_one(tmp_path, pict):
+    (tmp_path / "a.csv").write_text("A,B\nx,0\nx,1\ny,0\ny,1\n")
+    found = verify(tmp_path / "a.csv", pict("A: x, y, x\nB: 0, 1"))
+    assert found.valid and "copies" in found.remarks[0]
+
+
+def test_casa_numbers_values_across_columns(load):
+    problem = Problem.of([3, 2, 2], 2).constrained(Factor("c1") != 1)
+    assert load("2\n0 3 6\n2 4 5\n", problem).array.cells.tolist() == [[0, 0, 1], [2, 1, 0]]
+    assert load("0 0 1\n2 1 0\n", problem).array.problem == problem
+    with pytest.raises(InputError, match="'a' is no value"):  # which name is the forbidden one?
+        load("c1 c2 c3\na x x\nb y y\n", problem)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_awkward_values_come_back(tmp_path, pict, suffix):
+    problem = pict('A_1: =SUM(A1), ~-1, é & ü, 007, "x", a\\b\nB%: , *, $x^2$, 7, 7.0, <b>')
+    cells = [[symbol, symbol] for symbol in range(6)]
+    write_array(Array(problem, cells), path := tmp_path / f"a{suffix}")
+    assert read_array(path, tmp_path / "m.pict").cells.tolist() == cells

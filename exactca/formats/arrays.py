@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from exactca.formats.delimited import delimited_text
 from exactca.formats.levels import ProblemLike, Strength, as_problem
 from exactca.formats.matching import Matcher
 from exactca.formats.published import Heading, parse_published
@@ -53,6 +54,8 @@ def load_array(
     path: FilePath, problem: Problem | None = None, strength: Strength = None
 ) -> Reading:
     text, suffix = read_text(path), Path(path).suffix.lower()
+    if problem is not None:
+        text = _with_quoted_header(text, [column.name for column in problem.columns])
     plain = suffix == ".txt" or suffix not in SUFFIXES
     if plain and (published := parse_published(text, str(path))):
         return interpret(published[0], problem, strength, published[1])
@@ -73,6 +76,14 @@ def interpret(
     if strength is None and heading.strength not in (None, array.problem.strength):
         remarks.append(f"the file states strength {heading.strength}; give -t to use it")
     return Reading(array, (*remarks, *matcher.remarks))
+
+
+def _with_quoted_header(text: str, names: list[str]) -> str:
+    """PICT prints a name that holds a tab as it is."""
+    header = "\t".join(names) + "\n"
+    if header.count("\t") < len(names) or not text.startswith(header):
+        return text
+    return delimited_text([names], "\t") + text.removeprefix(header)
 
 
 def _stated_strength(table: Table) -> int | None:

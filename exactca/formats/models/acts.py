@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 from exactca.formats.models import infix
 from exactca.formats.models.draft import Draft, Model, at, numbered_lines
-from exactca.formats.models.parsing import parsed
+from exactca.formats.models.parsing import Node, parsed
 from exactca.formats.models.seeds import Row, seeded
 from exactca.formats.spelling import Lookup
 from exactca.model.errors import InputError
 from exactca.model.problem import Group, Problem
 from exactca.model.rules import Rule
 
-_GRAMMAR = r"""
+_GRAMMAR = rf"""
     ?start: or | start ARROW or -> binary
     ?or: and (_OR and)*
     ?and: comparison (_AND comparison)*
@@ -25,6 +25,7 @@ _GRAMMAR = r"""
     _OR: "||"
     _AND: "&&"
     _NOT: /!(?!=)|~/
+    {infix.TERMINALS}
 """
 _SECTIONS = ("system", "parameter", "auxiliar", "relation", "constraint", "test set")
 _HEADING = re.compile(r"\[([A-Za-z][A-Za-z ]*)\]")
@@ -96,7 +97,7 @@ def _parameter(line: str, draft: Draft, place: str) -> None:
     values = _items(listed)
     if ";" in listed:
         raise InputError("part the values with commas; invalid values, after a ;, are not read")
-    if any(value.startswith(("[", "(", "{")) for value in values):
+    if any(re.match(r"[\[{]|\([^)]*$", value) for value in values):
         raise InputError("base choices, intervals and groups of values are not read; list values")
     if re.search(r"\s--\s", listed):
         draft.remark(f"{place}: -- is part of a value here; a comment takes a whole line")
@@ -127,12 +128,17 @@ def relation(members: Sequence[str], strength: str, names: Lookup) -> Group:
 
 
 def add_constraints(lines: Lines, draft: Draft) -> None:
-    resolver, grammar = infix.Resolver(draft, bare_values=False), _GRAMMAR + infix.TERMINALS
+    resolver = infix.Resolver(draft, bare_values=False)
     for number, line in lines:
-        place = draft.place(number)
-        tree = parsed(grammar, line, lambda _, place=place: place, infix.WORDING)  # type: ignore[misc]
+        tree = _tree(line, place := draft.place(number))
         with at(place):
             draft.rules.append(Rule(resolver.condition(tree, place), place))
+
+
+def _tree(line: str, place: str) -> Node:
+    if not line.strip():
+        raise InputError(f"{place}: the constraint is empty")
+    return parsed(_GRAMMAR, line, lambda offset: (place, line[offset:]), infix.WORDING)
 
 
 def with_test_set(problem: Problem, header: Row | None, rows: list[Row], width: int) -> Problem:

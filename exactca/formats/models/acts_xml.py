@@ -10,8 +10,13 @@ from exactca.formats.spelling import Lookup
 from exactca.model.errors import InputError
 
 _TYPES = {"0": "int", "1": "enum", "2": "boolean"}
-_PARTS = ("Parameters", "OutputParameters", "Relations", "Constraints", "Testset")
-_ABOUT_TESTS = ("Header", "Stat-Data")
+_ABOUT_TESTS = ["Header", "Stat-Data"]
+_LISTS = {"Parameters": ["Parameter"], "Relations": ["Relation"], "Constraints": ["Constraint"]}
+_CHILDREN = {
+    "System": [*_LISTS, "OutputParameters", "Testset", *_ABOUT_TESTS],
+    "Testset": ["Testcase", *_ABOUT_TESTS],
+    **_LISTS,
+}
 
 
 class _Builder(TreeBuilder):
@@ -95,14 +100,12 @@ def _require_known(root: Element, lines: dict[Element, int], draft: Draft) -> No
     """A misspelt tag would drop its constraints."""
     if root.tag != "System":
         raise InputError(f"{draft.name} is XML, but no ACTS model: its root is not <System>")
-    allowed = {part: (part[:-1],) for part in ("Parameters", "Relations", "Constraints")}
-    allowed |= {"System": (*_PARTS, *_ABOUT_TESTS), "Testset": ("Testcase", *_ABOUT_TESTS)}
     for parent in root, *root:
-        for child in parent if parent.tag in allowed else ():
-            if child.tag not in allowed[parent.tag]:
+        for child in parent if parent.tag in _CHILDREN else ():
+            if child.tag not in _CHILDREN[parent.tag]:
                 raise InputError(
                     f"{draft.place(lines[child])}: <{child.tag}> has no meaning in <{parent.tag}>, "
-                    f"which holds {', '.join(allowed[parent.tag])}"
+                    f"which holds {', '.join(_CHILDREN[parent.tag])}"
                 )
 
 

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import combinations
 from math import comb
 
-from exactca.formats.models.draft import Model, at
+from exactca.formats.models.draft import Model, at, with_remarks
 from exactca.formats.spelling import Lookup
 from exactca.model.errors import InputError, TooLarge
 from exactca.model.problem import MAX_STRENGTH, Group, Problem
@@ -69,11 +69,14 @@ def at_strength(model: Model, strength: int) -> Problem:
     problem = model.problem
     orders = [model.orders.get(column, strength) for column in range(problem.width)]
     groups = [*problem.groups, *model.submodels]
-    for order in sorted(set(orders) - {0}):
+    for order in sorted({1, *orders} - {0}) if any(orders) else ():
         columns = tuple(column for column, own in enumerate(orders) if own >= order)
-        groups += _outside(Group(columns, min(order, len(columns))), model.submodels)
-    if min(orders) > 0:
-        groups.append(Group(tuple(range(problem.width)), 1))
+        if len(columns) >= order:
+            groups += _outside(Group(columns, order), model.submodels)
+        else:
+            problem = with_remarks(
+                problem, f"fewer than {order} columns have order {order}, so it adds nothing"
+            )
     return replace(problem, strength=0, groups=tuple(groups))
 
 

@@ -71,8 +71,11 @@ def read_ctwedge(text: str, name: str) -> Model:
     resolver = infix.Resolver(draft, bare_values=True)
     breaks = [match.start() for match in re.finditer("\n", text)]
     grammar = _GRAMMAR + infix.TERMINALS
-    tree = parsed(grammar, text, lambda at: draft.place(bisect_left(breaks, at) + 1), _WORDING)
-    for node in tree.children:
+
+    def locate(offset: int) -> tuple[str, str]:
+        return draft.place(bisect_left(breaks, offset) + 1), text[offset:]
+
+    for node in parsed(grammar, text, locate, _WORDING).children:
         first, body, *_ = node.children
         with at(place := draft.place(first.line)):
             if node.data == "parameter":

@@ -99,30 +99,37 @@ def _placed(problem: Problem, graph: Graph) -> tuple[Problem, dict[str, int]]:
     """The column of each vertex: by name, else by number, else for bare levels in order."""
     names, vertices = Lookup(column.name for column in problem.columns), graph.vertices
     is_named = [bool(names.find(vertex)) for vertex in vertices]
-    if not all(is_named) and all(re.fullmatch(r"[0-9]{1,9}", vertex) for vertex in vertices):
-        start = min(1, *map(int, vertices))
-        for vertex, place in vertices.items():
-            if int(vertex) - start >= problem.width:
-                raise InputError(
-                    f"{place}: there is no column {vertex}; "
-                    f"they are numbered {start} to {problem.width - 1 + start}"
-                )
-        if start and max(map(int, vertices)) < problem.width:
-            problem = with_remarks(problem, "the vertices are read as counting columns from 1")
-        return problem, {vertex: int(vertex) - start for vertex in vertices}
     is_bare = all(column.name == f"c{i}" for i, column in enumerate(problem.columns, 1))
+    is_any_order = problem.is_plain and len(set(problem.levels)) == 1
+    if not all(is_named) and all(re.fullmatch(r"[0-9]{1,9}", vertex) for vertex in vertices):
+        has_gaps = max(map(int, vertices)) > problem.width == len(vertices)
+        if not (has_gaps and is_bare and is_any_order):
+            return _by_number(problem, vertices)
     if is_bare and not any(is_named):
         if len(vertices) != problem.width:
             raise InputError(
                 f"{graph.name} has {len(vertices)} vertices, "
                 f"but {problem.notation} has {problem.width} column(s)"
             )
-        renamed = (replace(c, name=v) for c, v in zip(problem.columns, vertices, strict=True))
-        if len(set(problem.levels)) > 1 or problem.logic.clauses:
+        if not is_any_order:
             problem = with_remarks(problem, "the vertices name the columns in the order they come")
+        renamed = (replace(c, name=v) for c, v in zip(problem.columns, vertices, strict=True))
         return replace(problem, columns=tuple(renamed)), {v: i for i, v in enumerate(vertices)}
     columns = {}
     for vertex, place in vertices.items():
         with at(place):
             columns[vertex] = names.column(vertex)
     return problem, columns
+
+
+def _by_number(problem: Problem, vertices: dict[str, str]) -> tuple[Problem, dict[str, int]]:
+    start = min(1, *map(int, vertices))
+    for vertex, place in vertices.items():
+        if int(vertex) - start >= problem.width:
+            raise InputError(
+                f"{place}: there is no column {vertex}; "
+                f"they are numbered {start} to {problem.width - 1 + start}"
+            )
+    if start and max(map(int, vertices)) < problem.width:
+        problem = with_remarks(problem, "the vertices are read as counting columns from 1")
+    return problem, {vertex: int(vertex) - start for vertex in vertices}

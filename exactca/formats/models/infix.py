@@ -101,15 +101,19 @@ class Resolver:
                     f"{self._place}: {text} is read as a value of {name}, not as the parameter"
                 )
                 return self._has(column, text, False)
-        if a is None or b is None or {type(self._meanings(c)[0]) for c in (a, b)} <= {int, bool}:
+        if a is None or b is None:
+            return None
+        if str not in (kinds := {type(self._meanings(column)[0]) for column in (a, b)}):
             return None
         if set(self._texts(a)).isdisjoint(self._texts(b)):
+            if len(kinds) > 1:
+                return None  # the compiler words the mismatch
             self._draft.remark(f"{self._place}: {left} and {right} have no value in common")
         return operation("=", *(self._draft.factor(c, self._texts(c)) for c in (a, b)))
 
     def _has(self, column: int, text: str, is_quoted: bool) -> Expression:
         texts, meanings = self._texts(column), self._meanings(column)
-        truths = tuple(each == text for each in texts)
+        truths = tuple(text in (each, each.strip('"')) for each in texts)
         if not any(truths):
             [meant], is_number = _meanings((text,)), type(meanings[0]) is int
             truths = tuple(type(each) is type(meant) and each == meant for each in meanings)

@@ -22,11 +22,11 @@ def _parser(grammar: str) -> "Lark":
 def parsed(
     grammar: str,
     text: str,
-    place: Callable[[int], str],
+    locate: Callable[[int], tuple[str, str]],
     wording: Mapping[str, str],
     advice: Callable[[int], str | None] = lambda _: None,
 ) -> Node:
-    """`place` and `advice` take an offset in the text; `wording` names terminals for people."""
+    """`locate` gives the place of an offset and the rest of its line; `wording` names terminals."""
     from lark import UnexpectedInput, UnexpectedToken
 
     try:
@@ -34,8 +34,13 @@ def parsed(
     except UnexpectedInput as error:
         is_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         offset = len(text.rstrip()) if is_end else error.pos_in_stream or 0
-        found = repr(text[offset : offset + 30].partition("\n")[0]) if not is_end else "the end"
-        accepted = error.interactive_parser.accepts()  # type: ignore[attr-defined]
+        place, rest = locate(offset - is_end)
+        found = "the end" if is_end else repr(rest[:30].partition("\n")[0])
+        accepted = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
         wanted = dict.fromkeys(words for name, words in wording.items() if name in accepted)
-        fix = advice(offset) or f"expected {' or '.join(wanted) or 'nothing more'}"
-        raise InputError(f"{place(offset - is_end)}: stuck at {found}; {fix}") from None
+        fix = advice(offset) or f"expected {_either(list(wanted) or ['nothing more'])}"
+        raise InputError(f"{place}: stuck at {found}; {fix}") from None
+
+
+def _either(choices: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(choices[:-1]), choices[-1]]))

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from exactca.formats.models.draft import Draft, Model, at, numbered_lines
 from exactca.formats.models.pict_rules import Parameter, number, read_rules
 from exactca.formats.spelling import RESULT_MARK, suggestion
-from exactca.model.errors import InputError
-from exactca.model.problem import Column, Group
+from exactca.model.errors import InputError, TooLarge
+from exactca.model.problem import MAX_STRENGTH, Column, Group
 
 _NAMED_MARKS = {"space": " ", "tab": "\t"}
 _BRACKETS = r"[^\[]*\[[^\]]*\]"
@@ -132,8 +132,10 @@ class _Reader:
         bare, _, rest = name.partition("@")
         if (order := number(rest.strip())) is None:
             return name
+        if order > MAX_STRENGTH:
+            raise TooLarge(f"the order of {bare.strip()} is above the limit of {MAX_STRENGTH}")
         if order >= 1:
-            self._orders[len(self._values)] = int(min(order, 1e9))
+            self._orders[len(self._values)] = int(order)
         return bare.strip()
 
     def _value(self, item: str) -> _Value:

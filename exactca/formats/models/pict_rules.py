@@ -59,7 +59,7 @@ _WORDING = {
     "NAME": "[Name]",
     "TEXT": '"text"',
     "NUMBER": "a number",
-    "RELATION": "one of = <> < <= > >=",
+    "RELATION": "a relation such as = or <>",
     "FUNCTION": "IsNegative(Name)",
     **{f"_{word}": word for word in ("IF", "THEN", "ELSE", "AND", "OR", "NOT", "LIKE", "IN")},
     **{"_OPEN": "'('", "_CLOSE": "')'", "_SET": "'{'", "_TES": "'}'", "_COMMA": "','"},
@@ -111,13 +111,14 @@ def read_rules(
     text = "".join(line for _, line in lines)
     starts = list(accumulate((len(line) for _, line in lines[:-1]), initial=0))
 
-    def place(offset: int) -> str:
-        return draft.place(lines[bisect_right(starts, offset) - 1][0])
+    def locate(offset: int) -> tuple[str, str]:
+        line_number, line = lines[index := bisect_right(starts, offset) - 1]
+        return draft.place(line_number), line[offset - starts[index] :][:100]
 
     terms, start = _Terms(draft, parameters, folded), 0
-    for rule in parsed(_GRAMMAR, text, place, _WORDING, lambda at: _advice(text, at)).children:
+    for rule in parsed(_GRAMMAR, text, locate, _WORDING, lambda at: _advice(text, at)).children:
         *parts, end = rule.children
-        terms.place = place(end.start_pos - len(text[start : end.start_pos].lstrip()))
+        terms.place, _ = locate(end.start_pos - len(text[start : end.start_pos].lstrip()))
         start = end.end_pos
         with at(terms.place):
             first, *branches = map(terms.condition, parts)
@@ -135,6 +136,8 @@ def _advice(text: str, offset: int) -> str | None:
         return f"write {term[1]} IN {{{', '.join([term[2], *re.findall(_LITERAL, rest[0])])}}}"
     if after.startswith("!=") or (after.startswith("=") and before.endswith("=")):
         return "PICT writes = for equal, and <> for unequal"
+    if re.match(r"IF\b", after, re.IGNORECASE) and re.search(r'["\d\])}]$', before):
+        return "end the constraint before it with ;"
     if after.startswith("#"):
         return "a comment takes a whole line"
     if after.startswith(tuple("'\u2018\u201c\u201e")):
@@ -171,7 +174,7 @@ class _Terms:
                 term = self._like(self._column(name), pattern)
                 return ~term if negation.children else term
             case "function", [call]:
-                term = self._is_negative(call[call.index("(") + 1 : -1].strip())
+                term = self._is_negative(call[call.index("(") + 1 : -1].lstrip())
                 return term if call.upper().startswith("ISNEG") else ~term
         return operation(str(node.data), *map(self.condition, node.children))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from exactca.formats.arrays import load_array
 from exactca.formats.delimited import delimited_records
 from exactca.formats.models.draft import at, text_of, with_remarks
-from exactca.formats.spelling import RESULT_MARK, Lookup, Symbols
+from exactca.formats.spelling import FREE_MARKS, RESULT_MARK, Lookup, Symbols
 from exactca.formats.tables import parse_table
 from exactca.model.array import FREE
 from exactca.model.errors import InputError
@@ -29,10 +29,19 @@ def seeded_from_file(problem: Problem, path: FilePath) -> Problem:
             return seeded(with_remarks(problem, *titles), rows[start], rows[start + 1 :])
         if len(filled) > 1 and not filled[0].startswith("#"):
             break
-    reading = load_array(path, problem)  # with no header, every column has a cell
+    if rows and _are_values(rows, problem):
+        return seeded(problem, (str(path), [column.name for column in problem.columns]), rows)
+    reading = load_array(path, problem)  # a published layout, or a fault that this will name
     points = enumerate(reading.array.points.tolist(), 1)
     seeds = [Seed(tuple(p for p in row if p != FREE), f"{path}, row {n}") for n, row in points]
     return _with_seeds(with_remarks(problem, *reading.remarks), seeds)
+
+
+def _are_values(rows: list[Row], problem: Problem) -> bool:
+    """With no header, each row has a cell for every column."""
+    pairs = zip(problem.columns, rows[0][1], strict=False)
+    is_row = all(cell in FREE_MARKS or Symbols(column).find(cell) for column, cell in pairs)
+    return is_row and all(len(cells) == problem.width for _, cells in rows)
 
 
 def _rows(text: str, name: str) -> list[Row]:
