@@ -29,7 +29,7 @@ def numbers(folder):
         solved, checked = exactca("sequence", "solve", events, *options), exactca("check", proof)
         print(
             f"{checked.fields['statement']:24} {solved.fields['evidence']} in "
-            f"{solved.seconds:5.1f} s ({solved.cpu_seconds:.1f} CPU); check {checked.seconds:.1f} s",
+            f"{solved.seconds:5.1f} s ({solved.cpu_seconds:.1f} CPU); check {checked.seconds:.1f}",
             flush=True,
         )
 

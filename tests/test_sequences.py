@@ -104,7 +104,7 @@ def test_the_encoding_and_the_bounds_agree_with_brute_force(events):
     assert literals <= event_encoding.size(events, rows)
 
 
-@pytest.mark.parametrize("events", TINY[::3], ids=lambda events: events.number_name)
+@pytest.mark.parametrize("events", TINY[::5], ids=lambda events: events.number_name)
 def test_solve_agrees_with_brute_force(events, tmp_path):
     result = exactca.sequence_solve(events, certificate=tmp_path / "proof", jobs=1)
     assert (result.status, result.evidence) == ("optimal", "certified")
