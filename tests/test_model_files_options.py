@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -204,6 +205,15 @@ def test_solve_verify_and_check_agree_on_a_model(write):
     assert CliRunner().invoke(app, ["verify", "a.csv", "--model", *model]).exit_code == 0
     assert CliRunner().invoke(app, ["check", "a.cert", "--model", *model]).exit_code == 0
     assert CliRunner().invoke(app, ["check", "a.cert", "--model", model[0]]).exit_code == 1
+
+
+def test_the_examples_in_the_manual_run(monkeypatch):
+    monkeypatch.chdir(EXAMPLES.parent.parent)
+    blocks = re.findall(r"```python\n(.*?)```", Path("docs/models.md").read_text("utf-8"), re.S)
+    assert len(blocks) == 2
+    for block in blocks:
+        exec(block, {})
+    assert solve(EXAMPLES / "booking.pict", jobs=1).upper == 17
 
 
 def test_reading_a_model_loads_no_solver(write):

@@ -88,6 +88,8 @@ def on_graph(problem: Problem, graph: Graph) -> Problem:
     if not graph.vertices:
         raise InputError(f"{graph.name} has no vertices")
     problem, columns = _placed(problem, graph)
+    if not graph.edges:
+        problem = with_remarks(problem, f"{graph.name} has no edges, so no pair is covered")
     for a, b in graph.edges:
         if columns[a] == columns[b]:
             raise InputError(f"{graph.name} joins {a} to itself; remove that edge")

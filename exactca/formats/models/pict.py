@@ -101,9 +101,10 @@ class _Reader:
         separator = self._dialect.separator
         name, found, items = line.partition(":" if ":" in line else separator)
         if not found:
+            hint = "; does it need --separator?" if re.search(r"[;\t]", line.strip()) else ""
             raise InputError(
                 f"{line.strip()[:40]!r} has no values. The file is read as a PICT model, "
-                "where a parameter is Name: value, value and a comment starts with #"
+                f"where a parameter is Name: value, value and a comment starts with #{hint}"
             )
         name = self._without_order(name.strip())
         if (key := self._dialect.folded(name)) in self._positions:

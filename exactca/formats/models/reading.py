@@ -104,8 +104,8 @@ def _model(source: ProblemLike, options: ModelOptions) -> Model:
             raise InputError(f"{flag} goes with a {home} model, and this is read as {kind}")
     if kind == "DIMACS" and options.get("helpers") is None:
         remark = (
-            f"all {model.problem.width} variables are covered; give --helpers "
-            f"{'unnamed, or ' * bool(model.unnamed)}with those that need no coverage, or none"
+            f"all {model.problem.width} variables are covered, {len(model.unnamed)} of them "
+            "unnamed; say which need no coverage with --helpers A,B or unnamed or none"
         )
         model = replace(model, problem=with_remarks(model.problem, remark))
     return model

@@ -65,6 +65,8 @@ def seeded(problem: Problem, header: Row, rows: list[Row]) -> Problem:
     if results:
         remarks.append(f"{header[0]}: as in PICT, expected results are not seeded")
     symbols = {i: Symbols(problem.columns[c]) for i, c in named.items() if c not in results}
+    if not rows:
+        remarks.append(f"{header[0]}: no seed row follows this header")
     seeds, strays = [], []
     for place, cells in rows:
         with at(place):
