@@ -5,24 +5,10 @@ python benchmarks/models.py DATA [-t 3] [--time-limit 60] [--only NAME...]
 
 import argparse
 import csv
-import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-
-def solve(model, arguments, certificate):
-    """The command's JSON, its seconds, and the peak megabytes of its largest process."""
-    command = [sys.executable, "-m", "exactca", "solve", model, "--json", "-t", arguments.t]
-    command += ["--time-limit", arguments.time_limit, "--jobs", arguments.jobs]
-    started = time.perf_counter()
-    with subprocess.Popen([*command, "--certificate", certificate], stdout=subprocess.PIPE) as run:
-        output = run.stdout.read()
-        peak = os.wait4(run.pid, 0)[2].ru_maxrss / 1024
-    return json.loads(output), time.perf_counter() - started, peak
+from timing import exactca
 
 
 def main():
@@ -40,14 +26,24 @@ def main():
         model = next(arguments.data.glob(f"models/*/{name}.model"))
         if arguments.only and not {name, model.parent.name} & set(arguments.only):
             continue
+        options = [
+            "-t",
+            arguments.t,
+            "--time-limit",
+            arguments.time_limit,
+            "--jobs",
+            arguments.jobs,
+        ]
         with tempfile.TemporaryDirectory() as folder:
-            result, seconds, peak = solve(model, arguments, Path(folder, "proof"))
+            run = exactca("solve", model, *options, "--certificate", Path(folder, "proof"))
+        result = run.fields
         count += 1
         optimal += (result["status"], result["evidence"]) == ("optimal", "certified")
         as_small += result["upper"] <= best
         print(
             f"{name:15} {result['lower']:5} {result['upper']:5}  known {best:5}  "
-            f"{result['evidence']:9} {seconds:5.1f} s {peak:5.0f} MB  {result['lower_reason'][:70]}",
+            f"{result['evidence']:9} {run.seconds:5.1f} s {run.megabytes:5.0f} MB ",
+            result["lower_reason"][:70],
             flush=True,
         )
     print(f"{count} models: {optimal} certified optimal, {as_small} no larger than the known size")

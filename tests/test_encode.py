@@ -120,7 +120,7 @@ def test_an_answer_that_holds_no_array_is_refused(tmp_path, text, cause):
         ({"format": "lp", "encoding": "order"}, "no choice of encoding"),
         ({"format": "lp", "symmetry": "lex"}, "choose from full, none"),
         ({"variable_map": "no/such/folder/map.json"}, "does not exist"),
-        ({"variable_map": "f.cnf"}, "two files"),
+        ({"variable_map": "f.cnf"}, "two purposes"),
     ],
 )
 def test_bad_arguments_write_nothing(tmp_path, monkeypatch, arguments, cause):

@@ -7,12 +7,15 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from commands import fields, run, start, wait_until
 
 import exactca
 from exactca import InputError
+from exactca.engines.cases.checkpoint import Checkpoint
+from exactca.engines.cases.job import Harvest, Job
 
 QUESTION = ("decide", "3^7", "-t", 3, "--rows", 36, "--engine", "backtrack:route=gluing")
 QUESTION += ("--time-limit", 0, "--jobs", 1)
@@ -136,3 +139,14 @@ def test_the_default_opens_no_port():
     before = psutil.Process().net_connections()
     exactca.decide("4^7", 19, progress=lambda _: opened.append(psutil.Process().net_connections()))
     assert opened and all(set(now) <= set(before) for now in opened)
+
+
+def test_two_searches_may_open_the_same_job(tmp_path):
+    def opened():
+        checkpoint.restore(job := Job("same", None, np.zeros((4, 1), np.int64)), b"")
+        return job
+
+    checkpoint = Checkpoint(tmp_path / "run", exactca.Problem.of([2, 2], 2))
+    for job in [opened(), opened()]:
+        checkpoint.store(job, 0, Harvest(2), 0.1)
+    assert opened().done == 2

@@ -56,11 +56,11 @@ def test_decide_agrees_on_both_sides():
 
 def test_direct_bounds_and_cliques_are_true_and_pass_the_checker(tmp_path):
     kinds = []
-    for model in tiny_models(13, 300):
+    for model in tiny_models(13, 200):
         needs = Requirements(analysed(model.problem))
         cliques = CliqueSearch(needs, Direct(needs).largest_set(), 0, Clock())
-        while cliques.rounds < 2:
-            cliques.turn()
+        while cliques.rounds < 3:
+            cliques.turn(Array(model.problem, model.legal_rows).to_normal(needs.problem))
         for step in Direct(needs).best(), cliques.best:
             assert step.lower <= model.minimum
             if kinds.count(kind_of(step)) < 8:
@@ -127,3 +127,12 @@ def test_a_negative_row_covers_no_clean_tuple():
     problem = Problem.named({"a": [-1, 0], "b": [0, 1], "c": [0]}).with_negative({"a": [-1]})
     result = exactca.verify([[-1, 0, 0], [-1, 1, 0], [0, 0, 0]], problem)
     assert result.examples == ({"a": 0, "b": 1}, {"b": 1, "c": 0}) and result.missing == 2
+
+
+def test_no_output_replaces_the_model(tmp_path):
+    (model := tmp_path / "m.pict").write_text("a: 1, 2\nb: 1, 2\n")
+    with pytest.raises(InputError, match="two purposes"):
+        exactca.solve(model, certificate=model)
+    with pytest.raises(InputError, match="two purposes"):
+        exactca.encode(exactca.read_model(model), 4, model)
+    assert model.read_text().startswith("a: 1")

@@ -5,6 +5,7 @@ import hashlib
 import random
 from dataclasses import replace
 from functools import cache
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ from exactca.certificate.schema import Certificate
 from exactca.certificate.shares import Exclusion, Facts, Projection, Sum
 from exactca.certificate.spool import Spool
 from exactca.certificate.steps import Product, Relaxation
+from exactca.checker.propagation import not_evident
 from exactca.checker.shares import Known
 from exactca.legal.analysis import analysed
 from exactca.lower.cheap import cheap_bound
@@ -49,6 +51,14 @@ def test_released_certificates_still_pass(kind):
     assert (result.lower, result.upper, result.steps[-1].kind) == (BOUNDS[kind], BOUNDS[kind], kind)
 
 
+def test_a_released_certificate_keeps_every_part_of_its_model():
+    values = {"a": ["~x", "p", "q"], "b": ["~y", 1, 2], "c": [True, False], "d": [0, 1, 2, 3]}
+    problem = Problem.named(values).with_negative({"a": ["~x"], "b": ["~y"]})
+    problem = problem.constrained(Factor("d") != 3).grouped("abc", 3).seeded({"a": "p", "d": 2})
+    result = exactca.check(STORED / "negative.cert", problem)
+    assert (result.lower, result.upper, result.problem) == (16, 16, problem)
+
+
 def test_the_formulas_stay_as_released_proofs_need_them():
     formulas = []
     for model in tiny_models(5, 25):
@@ -56,8 +66,9 @@ def test_the_formulas_stay_as_released_proofs_need_them():
         tuples = sorted(Requirements(problem).within(range(problem.covered_width)))
         every = range(len(problem.logic.clauses))
         formulas += [Covering(problem, 4, tuples, 1, every), Possibility(problem, tuples)]
+    formulas.append(Covering(Problem.of([40, 2], 2), 3, [(0, 40), (1, 41)], 1, ()))
     text = repr([list(formula.clauses()) for formula in formulas])
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "02fa23bede1cb1b9"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "cacbc2e3f49c49a5"
 
 
 @pytest.mark.parametrize("kind", BOUNDS)
@@ -77,10 +88,33 @@ def test_false_facts(tmp_path):
     for false, cause in [
         (replace(facts, witnesses=np.vstack([facts.witnesses, illegal])), "not legal"),
         (replace(facts, impossible=(*facts.impossible[1:], (0, 3))), "LRAT"),
-        (replace(facts, proof=Spool()), "LRAT"),
+        (replace(facts, impossible=(*facts.impossible, (0,))), "LRAT"),
         (replace(facts, impossible=(), proof=Spool()), "unproved"),
     ]:
         assert cause in refusal(replace(sound, facts=false), tmp_path)
+
+
+def test_propagation_calls_only_impossible_tuples_evident():
+    evident = 0
+    for model in tiny_models(9, 80, ["rules"]):
+        problem = model.problem.normal
+        rows = [set(points) for points in Array(problem, model.legal_rows).points.tolist()]
+        asked = [c for n in (2, 3) for c in combinations(range(problem.first[-1]), n)]
+        asked = list(filter(problem.is_partial, asked))
+        for each in set(asked) - set(not_evident(Possibility(problem, asked), asked, Clock())):
+            assert not any(row.issuperset(each) for row in rows)
+            evident += 1
+    assert evident > 500
+
+
+def test_a_column_of_many_values(tmp_path):
+    problem = Problem.of([40, 3, 2], 2).constrained(Factor("c1") % 3 + Factor("c3") != Factor("c2"))
+    problem = problem.constrained((Factor("c1") + Factor("c3") > 1) | (Factor("c2") > 5))
+    result = exactca.solve(problem, certificate=tmp_path / "proof", jobs=1)
+    legal = {
+        (a, b) for a, b, c in product(range(40), range(3), range(2)) if a % 3 + c != b and a + c > 1
+    }
+    assert (result.lower, result.upper, result.evidence) == (len(legal), len(legal), "certified")
 
 
 def test_a_false_array(tmp_path):

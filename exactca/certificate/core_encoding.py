@@ -5,10 +5,10 @@ proves what it means when one has no solution.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations, count, pairwise
+from itertools import count, pairwise
 
 from exactca.certificate.encoding import TRUE, Clause, Fresh, in_order
-from exactca.model.logic import Partial
+from exactca.model.logic import PAIRWISE, Partial, exactly_one
 from exactca.model.problem import Problem
 
 
@@ -38,9 +38,10 @@ class Row:
 
     @property
     def size(self) -> int:
-        """An upper bound on the literals of one row, with its share of the ordering clauses."""
+        """An upper bound on the literals of `legal`."""
         logic = sum(map(len, self._clauses)) + 4 * sum(map(len, self._gates.values()))
-        return len(self._clauses) + logic + sum(3 * (len(c) + 4) ** 2 for c in self.cells.values())
+        cells = sum(len(c) * min(len(c), PAIRWISE) + 1 for c in self.cells.values())
+        return 4 * (len(self._clauses) + len(self._gates) + 2) + logic + cells
 
     def literal(self, row: int, literal: int) -> int:
         variable = TRUE + 1 + row * self.variables + self._place[abs(literal)]
@@ -49,10 +50,9 @@ class Row:
     def cell(self, row: int, column: int) -> list[int]:
         return [self.literal(row, variable) for variable in self.cells[column]]
 
-    def legal(self, row: int) -> Iterator[Clause]:
+    def legal(self, row: int, fresh: Fresh) -> Iterator[Clause]:
         for column in self.cells:
-            yield (cell := self.cell(row, column))
-            yield from ([-a, -b] for a, b in combinations(cell, 2))
+            yield from map(list, exactly_one(self.cell(row, column), fresh))
         for gate, inputs in self._gates.items():
             yield [self.literal(row, literal) for literal in (-gate, *inputs)]
             yield from ([self.literal(row, gate), self.literal(row, -each)] for each in inputs)
@@ -65,22 +65,25 @@ class Possibility:
 
     def __init__(self, problem: Problem, partials: Sequence[Partial]) -> None:
         columns = {problem.column_of[point] for partial in partials for point in partial}
-        self._row = Row(problem, columns, range(len(problem.logic.clauses)))
+        self.row = Row(problem, columns, range(len(problem.logic.clauses)))
         self._partials = partials
 
     @property
     def size(self) -> int:
-        return self._row.size + sum(2 * len(partial) + 1 for partial in self._partials)
+        return self.row.size + sum(2 * len(partial) + 1 for partial in self._partials)
+
+    def legal(self) -> Iterator[Clause]:
+        return self.row.legal(0, count(TRUE + 1 + self.row.variables + len(self._partials)))
 
     def clauses(self) -> Iterator[Clause]:
         return _tidy(self._clauses())
 
     def _clauses(self) -> Iterator[Clause]:
-        yield from self._row.legal(0)
-        chosen = dict(enumerate(self._partials, TRUE + 1 + self._row.variables))
+        yield from self.legal()
+        chosen = dict(enumerate(self._partials, TRUE + 1 + self.row.variables))
         yield list(chosen)
         for choice, partial in chosen.items():
-            yield from ([-choice, self._row.literal(0, point + 1)] for point in partial)
+            yield from ([-choice, self.row.literal(0, point + 1)] for point in partial)
 
 
 class Covering:
@@ -109,11 +112,17 @@ class Covering:
     @property
     def size(self) -> int:
         """An upper bound on the literals."""
-        total = self._rows * self.row.size + self._rows**2 * self._problem.first[-1] // 2 * any(
-            self._free_columns()
-        )
+        free, total = set(self._free_columns()), 8 + self._rows * self.row.size
+        for column, cell in self.row.cells.items():
+            ordered = self._rows - self._pinned + self._rows * (column in free)
+            total += ordered * len(cell) * (len(cell) + 12) // 2
+            total += (column in free) * len(cell) * self._rows * (self._rows + 3) // 2
         for each in self._tuples:
-            total += (self._rows - self._barred(each).bit_count()) * (2 * len(each) + 1) + 4
+            total += (
+                (self._rows - self._barred(each).bit_count()) * (2 * len(each) + 1)
+                + 4
+                + 2 * len(each)
+            )
         return total
 
     def clauses(self) -> Iterator[Clause]:
@@ -123,7 +132,7 @@ class Covering:
         literal, rows = self.row.literal, range(self._rows)
         fresh = count(TRUE + 1 + self._rows * self.row.variables)
         for row in rows:
-            yield from self.row.legal(row)
+            yield from self.row.legal(row, fresh)
         for row, each in enumerate(self._tuples[: self._pinned]):
             yield from ([literal(row, point + 1)] for point in each)
         for each in self._tuples[self._pinned :]:

@@ -18,7 +18,7 @@ class Facts(Step):
 
     witnesses: Cells
     impossible: tuple[Partial, ...]
-    proof: Blob  # in LRAT; empty if nothing is impossible
+    proof: Blob  # in LRAT; for those that unit propagation does not show
 
 
 @dataclass(frozen=True, eq=False)

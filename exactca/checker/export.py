@@ -27,9 +27,9 @@ def export_refutation(step: Step, folder: Path, stem: str) -> bool:
         clauses = partial(event_encoding.clauses, step.problem, step.rows)
         title = f"{name}, exactca event encoding {step.encoding}"
         write_pair(clauses, step.proof, title, folder, stem)
-    elif isinstance(step, Facts | Core) and step.proof is not None and step.proof.size:
+    elif isinstance(step, Facts | Core) and step.proof and (formula := formula_of(step, Clock())):
         title = f"a core of {name}" if isinstance(step, Core) else "a row with an impossible tuple"
-        write_pair(formula_of(step).clauses, step.proof, title, folder, stem)
+        write_pair(formula.clauses, step.proof, title, folder, stem)
     else:
         return False
     return True

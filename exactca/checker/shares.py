@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations, groupby
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from exactca.checker.arrays import gaps
 from exactca.checker.bounds import require
 from exactca.checker.exclusion import Exclusions
 from exactca.checker.lrat import MAX_FORMULA, check_proof
+from exactca.checker.propagation import not_evident
 from exactca.checker.rows import Holders, illegal_rows
 from exactca.model.array import FREE, Array
-from exactca.model.errors import TooLarge
+from exactca.model.errors import InvalidProof, TooLarge
 from exactca.model.logic import Partial
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Clock
+
+_Formula = TypeVar("_Formula", Possibility, Covering)
 
 
 class Known:
@@ -42,8 +46,8 @@ class Known:
         require(not illegal_rows(witnesses := Array(self.problem, cells)), "a row is not legal")
         self._require_partials(step.impossible)
         require(all(step.impossible), "it calls every row impossible")
-        if step.impossible:
-            check_proof(formula_of(step).clauses(), step.proof, self._clock)
+        if (formula := formula_of(step, self._clock)) is not None:
+            check_proof(formula.clauses(), step.proof, self._clock)
         self._witnesses, self._holders = witnesses, Holders(witnesses)
         self._impossible = set(step.impossible)
         self.problem = replace(self.problem, impossible=step.impossible)
@@ -72,9 +76,11 @@ class Known:
         self._require_exclusive(step, step.tuples[: step.pinned])
         known = range(len(self.problem.logic.clauses))
         require(all(c in known for c in step.clauses), "it names a clause that does not exist")
-        require(step.rows < len(step.tuples) and step.proof is not None, "it has no LRAT proof")
-        assert step.proof is not None
-        check_proof(formula_of(step).clauses(), step.proof, self._clock)
+        require(step.rows < len(step.tuples), "it has too few tuples")
+        formula = formula_of(step, self._clock)
+        if formula is None or step.proof is None:
+            raise InvalidProof("it has no LRAT proof")
+        check_proof(formula.clauses(), step.proof, self._clock)
 
     def _check_projection(self, step: Projection) -> None:
         problem, plain = self.problem, step.premise.problem
@@ -156,13 +162,16 @@ class Known:
         require(all(map(self.problem.is_partial, partials)), "a tuple is not part of a row")
 
 
-def formula_of(step: Facts | Core) -> Possibility | Covering:
-    """What the step's proof must refute."""
-    formula = (
-        Possibility(step.problem, step.impossible)
-        if isinstance(step, Facts)
-        else Covering(step.problem, step.rows, step.tuples, step.pinned, step.clauses)
-    )
+def formula_of(step: Facts | Core, clock: Clock) -> Possibility | Covering | None:
+    """What the step's proof must refute; None if unit propagation leaves nothing to prove."""
+    if isinstance(step, Core):
+        return _sized(Covering(step.problem, step.rows, step.tuples, step.pinned, step.clauses))
+    whole = _sized(Possibility(step.problem, step.impossible))
+    left = not_evident(whole, step.impossible, clock)
+    return Possibility(step.problem, left) if left else None
+
+
+def _sized(formula: _Formula) -> _Formula:
     if formula.size > MAX_FORMULA:
         raise TooLarge(f"a formula may have more than the limit of {MAX_FORMULA:,} literals")
     return formula

@@ -6,8 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import replace
 from functools import wraps
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -15,7 +14,6 @@ from exactca.model.errors import InputError
 from exactca.runtime.files import require_distinct
 
 if TYPE_CHECKING:
-    from exactca.formats.models.reading import ModelOptions
     from exactca.model.problem import Problem
 
 _SOURCES = ("problem", "problems", "model")
@@ -98,10 +96,10 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _read(text: str, options: dict[str, Any], given: dict[str, Any]) -> "Problem":
-    from exactca.formats.models.reading import load_model
+    from exactca.formats.models.reading import read_model
 
-    problem, files = load_model(text, given["strength"], cast("ModelOptions", options))
-    _protect(files, given)
+    problem = read_model(text, given["strength"], **options)
+    _protect(list(problem.files), given)
     for remark in problem.remarks:
         print(f"exactca: {remark}", file=sys.stderr)
     return replace(problem, remarks=())
@@ -112,8 +110,6 @@ def _protect(inputs: list[Any], given: dict[str, Any]) -> None:
         for output in _listed(given.get(name)):
             for file in inputs:
                 require_distinct(output, file)
-                if Path(output).exists() and Path(file).exists() and Path(output).samefile(file):
-                    raise InputError(f"{output} is the input {file}; write to another file")
 
 
 def _listed(value: Any) -> list[Any]:

@@ -34,7 +34,7 @@ def read_outcomes(
             passed[i] = _WORDS[row[at].lower()]
         header, *rows = (row[:at] + row[at + 1 :] for row in (table.header, *table.rows))
         table = replace(table, header=header, rows=rows, headed=True)
-    reading = interpret(table, None if model is None else as_problem(model), strength)
+    reading = interpret(table, None if model is None else as_problem(model, strength), strength)
     return reading, passed + [None] * (len(reading.array) - len(passed))
 
 

@@ -1,7 +1,7 @@
 """Completes partial rows, or says why that cannot be done."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,8 @@ class Oracle:
     def __init__(self, problem: Problem, clock: Clock | None = None) -> None:
         self.problem, self.clock = problem, clock or Clock()
         logic = problem.logic
-        self._solver = new_solver(chain(logic.definitions(problem.levels), logic.clauses))
+        fresh = count(problem.first[-1] + len(logic.gates) + 1)
+        self._solver = new_solver(chain(logic.definitions(problem.levels, fresh), logic.clauses))
         self._first = np.array(problem.first[:-1])
 
     def allows(self, points: Iterable[int]) -> bool:
@@ -37,6 +38,11 @@ class Oracle:
             return None
         model = np.array(self._solver.get_model()[: self.problem.first[-1]])
         return np.array(np.flatnonzero(model > 0) - self._first, np.int16)
+
+    def denied(self, points: Iterable[int]) -> list[int]:
+        """Some of the points that cannot join these, which must be possible. It is quick."""
+        _, implied = self._solver.propagate([point + 1 for point in points])
+        return [-literal - 1 for literal in implied if -self.problem.first[-1] <= literal < 0]
 
     def obstacle(self, points: Iterable[int]) -> Partial | None:
         """Some of the points that no legal row holds, with none to spare; None if one holds all."""

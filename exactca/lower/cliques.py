@@ -1,6 +1,6 @@
 """Seeks many required tuples of which no legal row holds two: a clique, found by tabu search."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import count
 from random import Random
 from typing import NamedTuple
@@ -12,12 +12,14 @@ from exactca.certificate.shares import Exclusion
 from exactca.checker.exclusion import Exclusions
 from exactca.legal.oracle import Oracle
 from exactca.lower.requirements import Columns, Requirements
+from exactca.model.array import Array
 from exactca.model.logic import Partial
 from exactca.runtime.clock import Clock
 from exactca.runtime.jit import helper, inner
 
 MAX_CANDIDATES = 24_000
 _TURN = 4_000_000  # moves, times candidates
+_WIDEST = 60  # columns of a window
 _QUESTIONS = 1500  # to the oracle, between two searches
 
 
@@ -30,7 +32,7 @@ class _Walk(NamedTuple):
 
 
 class CliqueSearch:
-    """Each round takes the tuples of a few columns around a heavy set."""
+    """Each round takes the tuples of a few columns around a heavy set, or those that are rare."""
 
     def __init__(self, needs: Requirements, start: Exclusion, seed: int, clock: Clock) -> None:
         self.best, self.rounds = start, 0
@@ -45,33 +47,67 @@ class CliqueSearch:
             *filter(self._problem.is_partial, stated),
         }
         self._possible: set[frozenset[int]] = set()
+        self._array: Array | None = None
         self._turns = self._search()
 
-    def turn(self) -> None:
+    def turn(self, array: Array | None = None) -> None:
+        """A covering array, the smaller the better, shows which tuples are worth trying."""
+        self._array = array
         next(self._turns)
 
     def _search(self) -> Iterator[None]:
-        heavy = [s for s in self._needs.heavy_sets() if self._needs.size(s) <= MAX_CANDIDATES]
+        needs, rng = self._needs, self._rng
+        heavy = [chosen for chosen in needs.heavy_sets() if needs.size(chosen) <= MAX_CANDIDATES]
+        seeds = [seed.points for seed in self._problem.seeds]
         for self.rounds in count():
             yield
-            if heavy:
-                chosen = heavy[int(self._rng.expovariate(3 / (self.rounds + 1))) % len(heavy)]
-                start = self._needs.on(chosen)
-                if self.rounds % 3 == 2 and all(self.best.tuples):
-                    start = list(self.best.tuples)
-                yield from self._round(chosen, start)
+            best = list(filter(None, self.best.tuples))
+            room = min(MAX_CANDIDATES, (len(best) + 40) * rng.choice([8, 15, 40]))
+            chosen = (
+                heavy[int(rng.expovariate(3 / (self.rounds + 1))) % len(heavy)] if heavy else ()
+            )
+            if self._array is not None and self.rounds % 2:
+                yield from self._round(best, [*seeds, *needs.rare(self._array, room, rng)])
+            elif len(chosen) > 2 and self.rounds % 4 == 2:
+                yield from self._by_slices(chosen, room)
+            else:
+                start = needs.on(chosen) if chosen and self.rounds % 3 < 2 else best
+                yield from self._round(start, [*seeds, *self._around(chosen, room)])
 
-    def _round(self, chosen: Columns, start: list[Partial]) -> Iterator[None]:
+    def _by_slices(self, chosen: Columns, room: int) -> Iterator[None]:
+        """The cliques of one column's values exclude each other, and each is easier to find."""
+        needs, union = self._needs, []
+        column = self._rng.choice(chosen)
+        rest = tuple(other for other in chosen if other != column)
+        for point in needs.points[column]:
+            others = self._around(chosen, 2 * room // len(needs.points[column]), point)
+            union += yield from self._round(needs.on(rest, (point,)), others)
+        if len(union) <= MAX_CANDIDATES:
+            yield from self._round(union, list(filter(None, self.best.tuples)))
+
+    def _around(self, chosen: Columns, room: int, point: int | None = None) -> list[Partial]:
+        """About so many tuples on a set and its neighbours; with a point, only those with it."""
         needs, window = self._needs, list(chosen)
-        room = min(MAX_CANDIDATES, (len(start) + 40) * self._rng.choice([8, 15, 40]))
+        fixed = {self._problem.column_of[point]} if point is not None else set()
+
+        def sets(columns: list[int]) -> list[Columns]:
+            found = filter(fixed.issubset, needs.sets_within(columns))
+            return [tuple(c for c in each if c not in fixed) for each in found]
+
         for column in needs.widening(chosen, self._rng):
-            if needs.count_within([*window, column]) > room:
+            if len(window) > _WIDEST or sum(map(needs.size, sets([*window, column]))) > room:
                 break
             window.append(column)
-        seeds = [seed.points for seed in self._problem.seeds]
-        tuples = list(dict.fromkeys([*start, *seeds, *needs.within(window)]))[:MAX_CANDIDATES]
+        joined = () if point is None else (point,)
+        return [each for columns in sets(window) for each in needs.on(columns, joined)]
+
+    def _round(
+        self, start: list[Partial], others: list[Partial]
+    ) -> Generator[None, None, list[Partial]]:
+        """Returns the largest clique that it finds among the tuples; `start` is one."""
+        tuples = list(dict.fromkeys([*start, *others]))[:MAX_CANDIDATES]
         members = np.arange(len(tuples)) < len(start)
-        while True:
+        while tuples:
             walk = self._walk(tuples, members)
             size, moves, idle = 0, min(2 * len(tuples), _TURN // len(tuples)), 0
             while idle * moves < 3 * len(tuples) and idle < 60:
@@ -82,7 +118,8 @@ class CliqueSearch:
                 yield
             members = walk.best
             if not self._learn(tuples, self._walk(tuples, members, walk.friends)):
-                return
+                break
+        return [tuples[i] for i in np.flatnonzero(members)]
 
     def _walk(
         self,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
+from itertools import chain
 
 from exactca.certificate.shares import MAX_EXCLUSIVE, Exclusion, Share, Sum
 from exactca.certificate.steps import Bound
@@ -59,7 +60,7 @@ class Direct:
         work, covered = _SLICE_WORK, {c for chosen in problem.group_sets for c in chosen}
         columns = [c for c in range(len(needs.points)) if problem.strength or c in covered]
         by_level = sorted(columns, key=lambda c: -len(needs.points[c]))
-        by_ties = sorted(columns, key=lambda c: -needs.links[c].total() / len(needs.points[c]))
+        by_ties = sorted(columns, key=lambda c: -needs.ties(c) / len(needs.points[c]))
         for column in dict.fromkeys([*by_level[:2], *by_ties[:3], *by_level[2:4], *by_ties[3:8]]):
             work -= len(needs.points[column]) * (problem.first[-1] + len(problem.group_sets))
             if work < 0:
@@ -77,17 +78,12 @@ class Direct:
         for shadow in shadows(needs, self._cliques, (point,)):
             yield shadow.step(problem, self._bound(shadow.plain), (point,))
         if point != needs.clean:  # values that force the point keep the whole strength
-            rivals = set(needs.points[column := problem.column_of[point]]) - {point}
-            given = [
-                each
-                for each in problem.impossible or ()
-                if len(each) <= 2 and any(problem.column_of[p] == column for p in each)
-            ]
-
-            def forces(other: int) -> bool:
-                return other != point and not any(needs.fits(r, {other}) for r in rivals)
-
-            for shadow in shadows(needs, self._cliques, (), forces) if rivals else ():
+            others = set(range(*problem.first[problem.column_of[point] :][:2])) - {point}
+            rivals = others.intersection(needs.points[problem.column_of[point]])
+            forcing = set.intersection(*(needs.foes[r] for r in rivals)) if rivals else set()
+            for shadow in shadows(needs, self._cliques, (), forcing.__contains__):
+                pairs = [(min(r, p), max(r, p)) for r in rivals for p in chain(*shadow.kept)]
+                given = [*pairs, *((dead,) for dead in others - rivals)]
                 yield shadow.step(problem, self._bound(shadow.plain), (point,), given)
 
     def _apart(self, partials: list[Partial], given: tuple[Partial, ...]) -> list[Partial]:

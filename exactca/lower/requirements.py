@@ -3,29 +3,33 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from heapq import nlargest
-from itertools import combinations, count, permutations
+from itertools import chain, combinations, count
 from math import comb, prod
 from random import Random
 
+from exactca.checker.rows import Holders
+from exactca.model.array import Array
 from exactca.model.logic import Partial
 from exactca.model.problem import Problem
 
 Columns = tuple[int, ...]
 
 _CANDIDATE_SETS = 300
+_RARE_WORK = 400_000  # tuples looked at
 
 
 class Requirements:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.clean = problem.first[-1] - 1 if problem.has_clean_column else None
-        self.obstacles: dict[int, list[frozenset[int]]] = defaultdict(list)  # [point]: the rest
-        self.links: dict[int, Counter[int]] = defaultdict(Counter)  # columns in one excuse
+        self.foes: dict[int, set[int]] = defaultdict(set)  # [point]: the other of each pair
+        self._obstacles: dict[int, list[set[int]]] = defaultdict(list)  # the rest of the others
         for excuse in problem.excuses:
-            for point in excuse:
-                self.obstacles[point].append(frozenset(excuse) - {point})
-            for a, b in permutations(excuse, 2):
-                self.links[problem.column_of[a]][problem.column_of[b]] += 1
+            for place, point in enumerate(excuse):
+                if len(excuse) == 2:
+                    self.foes[point].add(excuse[1 - place])
+                else:
+                    self._obstacles[point].append(set(excuse) - {point})
         self.points = [  # [column]: those that some legal row holds
             [p for p in range(problem.first[c], problem.first[c + 1]) if self.fits(p, set())]
             for c in range(problem.covered_width)
@@ -33,7 +37,19 @@ class Requirements:
 
     def fits(self, point: int, others: set[int]) -> bool:
         """Does the point make no excuse with any of the others?"""
-        return not any(rest <= others for rest in self.obstacles.get(point, ()))
+        if not others.isdisjoint(self.foes.get(point, ())):
+            return False
+        return not any(rest <= others for rest in self._obstacles.get(point, ()))
+
+    def ties(self, column: int) -> int:
+        """How many excuses name the column, beside others."""
+        return sum(len(self.foes[p]) + len(self._obstacles[p]) for p in self.points[column])
+
+    def _linked(self, column: int) -> Iterator[int]:
+        """The other columns of those excuses."""
+        for point in self.points[column]:
+            others = chain(self.foes[point], *self._obstacles[point])
+            yield from map(self.problem.column_of.__getitem__, others)
 
     def size(self, columns: Iterable[int]) -> int:
         """At least as many as these columns have required tuples."""
@@ -45,9 +61,12 @@ class Requirements:
         for column in columns:
             points = self.points[column]
             tuples = [(*t, p) for t in tuples for p in points if self.fits(p, {*t})]
-        if (clean := self.clean) is not None and clean not in joined:
-            tuples = [(*t, clean) if self.fits(clean, {*t}) else t for t in tuples]
-        return [tuple(sorted(each)) for each in tuples]
+        return self._cleaned([tuple(sorted(each)) for each in tuples])
+
+    def _cleaned(self, tuples: list[Partial]) -> list[Partial]:
+        if (clean := self.clean) is None:
+            return tuples
+        return [(*t, clean) if clean not in t and self.fits(clean, {*t}) else t for t in tuples]
 
     def sets_within(self, window: Collection[int]) -> list[Columns]:
         problem, inside = self.problem, set(window)
@@ -77,10 +96,44 @@ class Requirements:
             sets += (tuple(sorted(each)) for each in combinations(others[: width - 1], size))
         return nlargest(_CANDIDATE_SETS, sets, key=self.size)
 
+    def rare(self, array: Array, most: int, rng: Random) -> list[Partial]:
+        """Tuples that only one row of a covering array holds; those with many foes are preferred.
+
+        If a clique has as many tuples as the array has rows, they are all that rare.
+        """
+        holders, found, work = Holders(array), [], _RARE_WORK
+        rows = {point: holders.of([point]) for points in self.points for point in points}
+        for chosen in self._sets_by_promise(rng):
+            if (work := work - self.size(chosen)) < 0:
+                break
+            tuples: list[tuple[Partial, int]] = [((), holders.everyone)]
+            for column in chosen:
+                points = self.points[column]
+                tuples = [
+                    ((*t, p), both) for t, r in tuples for p in points if (both := r & rows[p])
+                ]
+            found += [each for each, held in tuples if held.bit_count() == 1]
+        foes = {point: len(self.foes[point]) + len(self._obstacles[point]) + 1 for point in rows}
+        found = nlargest(
+            most, found, key=lambda each: sum(map(foes.__getitem__, each)) * rng.random()
+        )
+        return self._cleaned(found)
+
+    def _sets_by_promise(self, rng: Random) -> Iterator[Columns]:
+        """All sets; those of the columns with many values and ties come first."""
+        problem = self.problem
+        yield from rng.sample(problem.group_sets, len(problem.group_sets))
+        weight = [len(points) * (1 + self.ties(c)) ** 0.3 for c, points in enumerate(self.points)]
+        order = sorted(range(len(weight)), key=lambda c: -weight[c] * rng.uniform(1, 2))
+        for place, last in enumerate(order if problem.strength else ()):
+            for others in combinations(order[:place], problem.strength - 1):
+                yield tuple(sorted((*others, last)))
+
     def widening(self, window: Collection[int], rng: Random) -> Iterator[int]:
         """The other columns: first those with many values, or tied to the ones before them."""
-        noise = {c: rng.uniform(1, 1.5) for c in range(len(self.points)) if c not in window}
-        ties = sum((self.links[column] for column in window), Counter[int]())
+        outside = (c for c in range(len(self.points)) if c not in window)
+        noise = {c: rng.uniform(1, 1.5) * (1 + self.ties(c)) ** 0.1 for c in outside}
+        ties = Counter(chain(*map(self._linked, window)))
         meets = Counter[int]()  # in the groups' sets
         sets_through = defaultdict(list)
         for chosen in self.problem.group_sets:
@@ -88,7 +141,7 @@ class Requirements:
                 sets_through[column].append(chosen)
 
         def weight(c: int) -> float:
-            tied = (1 + ties[c]) ** 0.3 * (1 + len(self.links[c])) ** 0.1 * (1 + meets[c])
+            tied = (1 + ties[c]) ** 0.3 * (1 + meets[c])
             return float((len(self.points[c]) - 0.9) * tied * noise[c])
 
         for column in window:
@@ -96,5 +149,5 @@ class Requirements:
         while noise:
             yield (column := max(noise, key=weight))
             del noise[column]
-            ties.update(self.links[column])
+            ties.update(self._linked(column))
             meets.update(c for chosen in sets_through[column] for c in chosen)

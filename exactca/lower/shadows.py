@@ -52,26 +52,18 @@ def shadows(
     needs: Requirements,
     interacting: list[tuple[Columns, int]],
     joined: Partial = (),
-    is_wanted: Callable[[int], bool] | None = None,
+    is_wanted: Callable[[int], bool] = lambda _: True,
 ) -> Iterator[Shadow]:
     """One for each clique that holds the joined columns, with as many values as a greedy finds."""
     taken = {needs.problem.column_of[point] for point in joined if point != needs.clean}
     for columns, strength in interacting:
         if len(taken) < strength and taken.issubset(columns):
             held, kept = set(joined), []
-            offered = [
-                [*filter(is_wanted, needs.points[c])] if is_wanted else needs.points[c]
-                for c in columns
-                if c not in taken
-            ]
-            for points in sorted(offered, key=lambda points: (-len(points), _ties(needs, points))):
-                if len(points := [p for p in points if needs.fits(p, held)]) > 1:
+            offered = {c: [*filter(is_wanted, needs.points[c])] for c in columns if c not in taken}
+            for column in sorted(offered, key=lambda c: (-len(offered[c]), needs.ties(c))):
+                if len(points := [p for p in offered[column] if needs.fits(p, held)]) > 1:
                     held.update(points)
                     kept.append(tuple(points))
             if kept:
                 kept.sort(key=len, reverse=True)
                 yield Shadow(tuple(kept), min(strength - len(taken), len(kept)), joined)
-
-
-def _ties(needs: Requirements, points: list[int]) -> int:
-    return sum(len(needs.obstacles.get(point, ())) for point in points)

@@ -12,6 +12,8 @@ from itertools import accumulate, combinations, pairwise
 Clause = tuple[int, ...]
 Partial = tuple[int, ...]  # some cells of a row: rising points, at most one of a column
 
+PAIRWISE = 32
+
 
 @dataclass(frozen=True)
 class Logic:
@@ -24,11 +26,12 @@ class Logic:
     def place(self, clause: int) -> str:
         return self.places[clause] if clause < len(self.places) else f"clause {clause + 1}"
 
-    def definitions(self, levels: Sequence[int]) -> Iterator[Clause]:
+    def definitions(
+        self, levels: Sequence[int], fresh: Iterator[int] | None = None
+    ) -> Iterator[Clause]:
         """Clauses that say: each column holds one symbol, and each gate has its meaning."""
         for start, end in pairwise(accumulate(levels, initial=1)):
-            yield tuple(range(start, end))
-            yield from combinations(range(-start, -end, -1), 2)
+            yield from exactly_one(range(start, end), fresh)
         for gate, inputs in enumerate(self.gates, sum(levels) + 1):
             yield (-gate, *inputs)
             yield from ((gate, -literal) for literal in inputs)
@@ -40,3 +43,16 @@ class Logic:
             return tuple(x + added * ((x > points) - (x < -points)) for x in literals)
 
         return Logic(tuple(map(moved, self.gates)), tuple(map(moved, self.clauses)), self.places)
+
+
+def exactly_one(variables: Sequence[int], fresh: Iterator[int] | None) -> Iterator[Clause]:
+    """With `fresh` variables, a long list takes few clauses. Certificates rely on this form."""
+    yield tuple(variables)
+    if fresh is None or len(variables) <= PAIRWISE:
+        yield from ((-a, -b) for a, b in combinations(variables, 2))
+        return
+    earlier = variables[0]  # true if any variable before this one is
+    for variable in variables[1:]:
+        so_far = next(fresh)
+        yield from ((-earlier, -variable), (-earlier, so_far), (-variable, so_far))
+        earlier = so_far

@@ -64,6 +64,7 @@ class Problem:
     # Only in a normal form, once `legal.analysed` has listed them: see `excuses`.
     impossible: tuple[Partial, ...] | None = field(default=None, compare=False, repr=False)
     remarks: tuple[str, ...] = field(default=(), compare=False, repr=False)  # from its reader
+    files: tuple[str, ...] = field(default=(), compare=False, repr=False)  # never to be overwritten
 
     def __post_init__(self) -> None:
         require_width(len(self.columns))

@@ -90,7 +90,7 @@ class Ascent:
             now() - started < seconds and cliques.best.rows < highest and cliques.rounds == rounds
         ):
             clock.tick()
-            cliques.turn()
+            cliques.turn(self._run.best)
         if cliques.best is not before:
             self._gained_at = self._spent[self._clique_turn] + now() - started
             self._run.learn(cliques.best)

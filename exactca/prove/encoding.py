@@ -19,7 +19,7 @@ from exactca.legal.analysis import analysed
 from exactca.model.array import Array
 from exactca.model.errors import InputError
 from exactca.model.problem import Problem
-from exactca.runtime.files import FilePath, atomic_write, require_writable
+from exactca.runtime.files import FilePath, atomic_write, require_distinct, require_writable
 
 _MODELS = {"lp": "set_cover", "mps": "set_cover", "cpsat": "cpsat"}
 FORMATS = ("dimacs", *_MODELS)
@@ -55,8 +55,10 @@ def encode(
     _require_known("symmetry", symmetry, SYMMETRIES if format == "dimacs" else ("full", "none"))
     if variable_map is not None:
         require_writable(variable_map)
-        if isinstance(output, str | os.PathLike) and _same_file(output, variable_map):
-            raise InputError(f"{output} cannot hold both the formula and its map; name two files")
+    for file in None, *problem.files:
+        require_distinct(
+            file, output if isinstance(output, str | os.PathLike) else None, variable_map
+        )
 
     normal = analysed(problem)  # which refuses a model that contradicts itself, in any format
     if format == "dimacs":
@@ -130,10 +132,6 @@ def _require_sound(rows: int, format: str, encoding: str | None) -> None:
 def _require_known(kind: str, name: str, known: Sequence[str]) -> None:
     if name not in known:
         raise InputError(f"there is no {kind} {name!r} here; choose from {', '.join(known)}")
-
-
-def _same_file(first: FilePath, second: FilePath) -> bool:
-    return os.path.realpath(first) == os.path.realpath(second)
 
 
 def _opened(output: FilePath | BinaryIO) -> AbstractContextManager[BinaryIO]:

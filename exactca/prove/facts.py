@@ -16,9 +16,9 @@ def facts_for(witnesses: Array, conclusion: Step, clock: Clock) -> Facts:
     given = [each for s in in_order(conclusion) if isinstance(s, Share) for each in s.given]
     impossible = tuple(dict.fromkeys([*(problem.impossible or ()), *given]))
     facts = Facts(problem, 0, witnesses.cells, impossible, Spool())
-    if not impossible:
+    if (formula := formula_of(facts, clock)) is None:
         return facts
-    solver = OneShot(formula_of(facts).clauses(), clock)
+    solver = OneShot(formula.clauses(), clock)
     try:
         if solver.finish(clock) is not None:
             raise SelfCheckError("a legal row holds a tuple that was taken to be impossible")

@@ -81,7 +81,7 @@ def argument(step: Step) -> str:
 def _share_argument(step: Step) -> str:
     match step:
         case shares.Facts():
-            return "by the clauses" + (", and an LRAT proof" if step.impossible else "")
+            return "by the clauses" + (", and an LRAT proof" if step.proof.size else "")
         case shares.Exclusion():
             return f"no legal row holds two of {_count(len(step.tuples), 'required tuple')}"
         case shares.Core():

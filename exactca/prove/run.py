@@ -77,6 +77,8 @@ class Run:
         start = options.get("start")
         kept = [options.get("checkpoint"), None if isinstance(start, Array) else start]
         require_distinct(self.certificate, *kept)
+        for file in stated.files:
+            require_distinct(file, self.certificate, options.get("checkpoint"))
         if self.certificate is not None:
             require_writable(self.certificate)
             if Path(self.certificate).exists() and not Path(self.certificate).is_file():

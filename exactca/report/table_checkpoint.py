@@ -96,9 +96,6 @@ class TableCheckpoint(Checkpoint):
 
     def restore(self, job: Job, basis: bytes) -> None:
         super().restore(job, b"cell %d:%s" % (self._cell, basis))
-        # Two searches may open the same job. Only the later, which has every batch, adds more.
-        entry = self._ids[job]
-        self._ids = {other: id for other, id in self._ids.items() if id != entry} | {job: entry}
 
     def store_result(self, name: str, certificate: bytes) -> None:
         """A run names its results as if the file were its own, so the table keeps them instead."""

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import combinations
 from pathlib import Path
 from typing import BinaryIO
 
@@ -24,10 +25,9 @@ def require_writable(path: FilePath) -> None:
 
 def require_distinct(*paths: FilePath | None) -> None:
     """Refuses one file in two roles, since writing it for one would destroy it for the other."""
-    named = [Path(path).resolve() for path in paths if path is not None]
-    for path in named:
-        if named.count(path) > 1:
-            raise InputError(f"{path} is named for two purposes; give each its own file")
+    for one, other in combinations([Path(path).resolve() for path in paths if path is not None], 2):
+        if one == other or (one.exists() and other.exists() and one.samefile(other)):
+            raise InputError(f"{one} is named for two purposes; give each its own file")
 
 
 @contextmanager

@@ -71,10 +71,12 @@ class Checkpoint:
         with self._explained(), self._db:
             self._db.execute("INSERT OR IGNORE INTO jobs VALUES (NULL, ?, ?, ?)", entry)
             found = self._db.execute("SELECT id FROM jobs WHERE digest = ?", entry[:1])
-            self._ids[job] = found.fetchone()[0]
+            number = found.fetchone()[0]
+            # Two searches may open the same job. Only the later, which has every batch, adds more.
+            self._ids = {other: n for other, n in self._ids.items() if n != number} | {job: number}
             query = "SELECT first, seconds, tables FROM batches WHERE job = ? ORDER BY first"
             end = 0
-            for first, seconds, packed in self._db.execute(query, (self._ids[job],)):
+            for first, seconds, packed in self._db.execute(query, (number,)):
                 tables = dict(np.load(io.BytesIO(packed), allow_pickle=False))
                 start, done = tables.pop("range").tolist()
                 if not end <= first == start <= len(job.cases) - done:

@@ -42,13 +42,6 @@ def read_model(
 
     What the reader has to say about the file is in the problem's `remarks`.
     """
-    return load_model(source, strength, options)[0]
-
-
-def load_model(
-    source: ProblemLike, strength: Strength, options: ModelOptions
-) -> tuple[Problem, list[FilePath]]:
-    """The problem, and every file that it came from."""
     for unknown in options.keys() - ModelOptions.__annotations__.keys():
         raise TypeError(f"read_model() got an unexpected keyword argument {unknown!r}")
     model, seeds = _model(source, options), options.get("seed_rows")
@@ -71,7 +64,8 @@ def load_model(
     elif seeds is not None:
         problem = problem.seeded(*seeds)
     others = [each for each in (given, seeds) if isinstance(each, str | os.PathLike)]
-    return problem, [*model.files, *others]
+    files = (os.path.abspath(file) for file in (*model.files, *others))
+    return replace(problem, files=(*problem.files, *files))
 
 
 def _model(source: ProblemLike, options: ModelOptions) -> Model:
