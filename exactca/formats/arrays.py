@@ -2,21 +2,25 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from exactca.formats.delimited import delimited_text
+from exactca.formats.grid import Grid
 from exactca.formats.levels import ProblemLike, Strength, as_problem
 from exactca.formats.matching import Matcher
 from exactca.formats.published import Heading, parse_published
 from exactca.formats.spelling import FREE_MARKS
 from exactca.formats.tables import (
     SUFFIXES,
-    Rows,
     Table,
-    format_table,
+    cell_writer,
+    format_grid,
     parse_table,
     read_text,
-    write_table,
+    write_formatted,
 )
 from exactca.formats.tables import require_format as require_format
 from exactca.model.array import FREE, Array
@@ -31,13 +35,12 @@ class Reading:
 
 
 def write_array(array: Array, path: FilePath) -> None:
-    rows = _marked_rows(array, null=Path(path).suffix.lower() == ".json")
-    write_table(array.columns, rows, path, strength=array.problem.strength)
+    write_formatted(path, partial(_array_text, array))
 
 
 def format_array(array: Array) -> str:
     """The array in aligned columns under its header, with no final line break."""
-    return format_table(array.columns, _marked_rows(array, null=False)).removesuffix("\n")
+    return _array_text(array, ".txt").removesuffix("\n")
 
 
 def read_array(
@@ -83,7 +86,7 @@ def _with_quoted_header(text: str, names: list[str]) -> str:
     header = "\t".join(names) + "\n"
     if header.count("\t") < len(names) or not text.startswith(header):
         return text
-    return delimited_text([names], "\t") + text.removeprefix(header)
+    return delimited_text(Grid.of([names]), "\t") + text.removeprefix(header)
 
 
 def _stated_strength(table: Table) -> int | None:
@@ -94,11 +97,17 @@ def _stated_strength(table: Table) -> int | None:
     return int(match[1]) if match else None
 
 
-def _marked_rows(array: Array, null: bool) -> Rows:
-    if (array.cells != FREE).all():
-        return array.rows
-    marks = [_free_mark(column, null) for column in array.problem.columns]
-    return [[m if v is None else v for v, m in zip(row, marks, strict=True)] for row in array.rows]
+def _array_text(array: Array, suffix: str) -> str:
+    text, texts = cell_writer(suffix), []
+    for column, symbols in zip(array.problem.columns, array.cells.T.copy(), strict=True):
+        is_held = np.zeros(len(column.values) + 1, np.bool_)
+        is_held[symbols] = True
+        # A value that no row holds must not widen its column, so the name stands in for it.
+        values = (*column.values, _free_mark(column, null=suffix == ".json"))
+        held = [v if there else column.name for v, there in zip(values, is_held, strict=True)]
+        texts.append(list(map(text, [column.name, held[FREE], *held[:FREE]])))
+    grid = Grid(texts, array.cells + 2)  # past the name and the free mark
+    return format_grid(grid, suffix, strength=array.problem.strength)
 
 
 def _free_mark(column: Column, null: bool) -> str | None:

@@ -4,10 +4,11 @@ import csv
 import io
 import re
 from collections import Counter
-from functools import cache
+from functools import partial
 
 from rich.cells import cell_len
 
+from exactca.formats.grid import Grid
 from exactca.formats.markup import Record
 from exactca.model.errors import InputError
 
@@ -16,29 +17,31 @@ _DELIMITERS = "\t,;|"
 _FORMULA = re.compile(r"'*\s*([=@].*\w|[+-].*[(|!])", re.DOTALL)
 
 
-def delimited_text(rows: list[list[str]], delimiter: str) -> str:
+def delimited_text(grid: Grid, delimiter: str) -> str:
     # Outside tools read TSV with no quoting, so there a comma goes bare unless it stands alone.
     special = re.compile(
-        r'^$|^"|[\t\r\n]' if delimiter == "\t" and rows[0][1:] else r'^$|[\t\r\n",;|]'
+        r'^$|^"|[\t\r\n]' if delimiter == "\t" and grid.texts[1:] else r'^$|[\t\r\n",;|]'
     )
-    written = cache(lambda cell: _quoted("'" + cell if _FORMULA.match(cell) else cell, special))
-    return "".join(delimiter.join(map(written, row)) + "\n" for row in rows)
+    written = grid.mapped(lambda cell: _quoted("'" * bool(_FORMULA.match(cell)) + cell, special))
+    return "\n".join([*written.lines(delimiter), ""])
 
 
-def aligned_text(rows: list[list[str]]) -> str:
-    special = re.compile(r'^$|[\s",;|]')
-    written = cache(lambda cell: _quoted(cell, special))
-    return in_columns([list(map(written, row)) for row in rows])
+def aligned_text(grid: Grid) -> str:
+    return _padded(grid.mapped(partial(_quoted, special=re.compile(r'^$|[\s",;|]'))))
 
 
 def in_columns(rows: list[list[str]]) -> str:
     """Pads the cells and quotes none, so this text is for people only."""
-    padded = []
-    for column in zip(*rows, strict=True):
-        width = max(map(cell_len, set(column)))
-        pads = {cell: cell + " " * (width - cell_len(cell)) for cell in set(column)}
-        padded.append(map(pads.__getitem__, column))
-    return "".join("  ".join(row).rstrip() + "\n" for row in zip(*padded, strict=True))
+    return _padded(Grid.of(rows))
+
+
+def _padded(grid: Grid) -> str:
+    columns = []
+    for texts in grid.texts:
+        widths = list(map(cell_len, texts))
+        widest = max(widths)
+        columns.append([x + " " * (widest - width) for x, width in zip(texts, widths, strict=True)])
+    return "\n".join([*map(str.rstrip, Grid(columns, grid.codes).lines("  ")), ""])
 
 
 def delimited_records(text: str, usual: str, place: str) -> list[Record]:
@@ -46,25 +49,29 @@ def delimited_records(text: str, usual: str, place: str) -> list[Record]:
     delimiter = _delimiter(text, usual)
     lines = io.StringIO(text).readlines()
     if delimiter == " ":
-        lines = [
-            re.sub(r'("[^"]*")|[^\S\n]+', lambda m: m[1] or " ", x.strip()) + "\n" for x in lines
-        ]
+        lines = [_single_spaced(line) + "\n" for line in lines]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    records, start = [], 1
+    records, start, has_guards = [], 1, delimiter != " " and "'" in text
     try:
         for row in reader:
-            cells = [cell.strip() for cell in row]
+            cells = list(map(str.strip, row))
             if (
                 reader.line_num > start
                 and "".join(lines[start - 1 : reader.line_num]).count('"') % 2
             ):
                 raise csv.Error("a cell runs on over several lines")
             if any(cells) or '""' in lines[start - 1]:
-                records.append((start, cells if delimiter == " " else list(map(_unguarded, cells))))
+                records.append((start, list(map(_unguarded, cells)) if has_guards else cells))
             start = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{place}, line {start}: {error}; is a quote left open?") from error
     return records
+
+
+def _single_spaced(line: str) -> str:
+    if '"' not in line:
+        return " ".join(line.split())
+    return re.sub(r'("[^"]*")|[^\S\n]+', lambda found: found[1] or " ", line.strip())
 
 
 def _delimiter(text: str, usual: str) -> str:

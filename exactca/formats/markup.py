@@ -1,6 +1,10 @@
 """Rows of text as Markdown and LaTeX tables, and back. Whatever a cell holds stays text."""
 
 import re
+from collections.abc import Callable
+from functools import cache
+
+from exactca.formats.grid import Grid
 
 Record = tuple[int, list[str]]  # a row, with the line on which it starts
 
@@ -27,39 +31,48 @@ def latex_escaped(text: str) -> str:
     return _replace(text, _LATEX)
 
 
-def markdown_text(rows: list[list[str]]) -> str:
-    header, *body = (list(map(markdown_escaped, row)) for row in rows)
-    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *body))
+def markdown_text(grid: Grid) -> str:
+    header, *body = grid.mapped(markdown_escaped).lines(" | ")
+    rule = " | ".join(["---"] * len(grid.texts))
+    return "".join(f"| {line} |\n" for line in (header, rule, *body))
 
 
 def markdown_records(text: str) -> list[Record]:
     lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if "|" in line]
     if len(lines) > 1 and re.fullmatch(r"[-\s|:]*", lines[1][1]):
         del lines[1]  # the rule under the header
-    return [(n, _cells(line.removeprefix("|"), "|", _MARKDOWN)) for n, line in lines]
+    cells = _splitter("|", _MARKDOWN)
+    return [(number, cells(line.removeprefix("|"))) for number, line in lines]
 
 
-def latex_text(rows: list[list[str]]) -> str:
-    header, *body = (" & ".join(map(latex_escaped, row)) + r" \\" for row in rows)
-    begin = r"\begin{tabular}{" + "l" * len(rows[0]) + "}"
+def latex_text(grid: Grid) -> str:
+    header, *body = (line + r" \\" for line in grid.mapped(latex_escaped).lines(" & "))
+    begin = r"\begin{tabular}{" + "l" * len(grid.texts) + "}"
     lines = [begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join(lines) + "\n"
 
 
 def latex_records(text: str) -> list[Record]:
-    records = []
+    records, cells = [], _splitter("&", _LATEX)
     for number, line in enumerate(text.split("\n"), 1):
-        line = re.sub(r"(?<!\\)%.*|\\(hline|toprule|midrule|bottomrule)", "", line).strip()
+        line = re.sub(r"%(?<!\\%).*|\\(hline|toprule|midrule|bottomrule)", "", line).strip()
         if line.endswith(r"\\") or re.search(r"(?<!\\)&", line):
-            records.append((number, _cells(line.removesuffix(r"\\") + "&", "&", _LATEX)))
+            records.append((number, cells(line.removesuffix(r"\\") + "&")))
     return records
 
 
-def _cells(line: str, separator: str, escapes: dict[str, str]) -> list[str]:
+def _splitter(separator: str, escapes: dict[str, str]) -> Callable[[str], list[str]]:
     """Splits a line in which a separator follows each cell; the last may go without."""
-    cells = re.findall(rf"(?!$)((?:\\.|[^{separator}])*)[{separator}]?", line)
-    plain = {escaped: mark for mark, escaped in escapes.items()}
-    return [_replace(cell.strip(), plain) for cell in cells]
+    cell = re.compile(rf"(?!$)((?:\\.|[^{separator}])*)[{separator}]?")
+    marks = {escaped: mark for mark, escaped in escapes.items()}
+    plain = cache(lambda text: _replace(text.strip(), marks))
+
+    def cells(line: str) -> list[str]:
+        if "\\" in line or not line:
+            return list(map(plain, cell.findall(line)))
+        return list(map(plain, line.removesuffix(separator).split(separator)))
+
+    return cells
 
 
 def _replace(text: str, swaps: dict[str, str]) -> str:

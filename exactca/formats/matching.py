@@ -1,8 +1,10 @@
 """From a table of text to an array: which row is the header, and which symbol each cell means."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -136,10 +138,14 @@ class Matcher:
                 f"but {problem.notation} has {problem.width}{turned}"
             )
 
+    @cached_property
+    def _name_counts(self) -> Counter[str]:
+        return Counter(self._names)
+
     def _name(self, i: int) -> str:
         if self._names is None:
             return f"c{i + 1}"
-        if self._names.count(self._names[i]) > 1 or not self._names[i]:
+        if self._name_counts[self._names[i]] > 1 or not self._names[i]:
             raise InputError(f"{self._place}: column {i + 1} needs a name of its own")
         return self._names[i]
 
@@ -156,8 +162,8 @@ class Matcher:
             raise InputError(f"{self._place}: column {name} holds no value; give --model")
         if len({loose(str(value).removesuffix(".")) for value in values}) < len(values):
             self.remarks.append(f"{name} has values that differ only in spelling: {some(values)}")
-        strays = [cell for cell in self._columns[i] if not _is_symbol(cell)]
-        if len(strays) == 1 and len(values) > 2:
+        strays = [text for text in set(self._columns[i]) if not _is_symbol(text)]
+        if len(strays) == 1 and len(values) > 2 and self._columns[i].count(strays[0]) == 1:
             self.remarks.append(
                 f"{name} holds {strays[0]!r} once among numbers; it counts as a value"
             )
@@ -174,7 +180,7 @@ class Matcher:
             if not held <= symbols.keys():
                 return
             is_needed |= any(int(cell) >= end - start for cell in held)
-            local.append([symbols.get(cell, cell) for cell in cells])
+            local.append(list(map(symbols.get, cells, cells)))
         if is_needed and not self._heading.level_is_free:
             self.remarks.append("the values are read as numbered across all columns, as by CASA")
             self._columns = local
@@ -229,7 +235,7 @@ class Matcher:
             except InputError as error:
                 place = self._places[cells.index(text)]
                 raise InputError(f"{self._place}, {place}: {error}") from error
-        return [symbols[text] for text in cells]
+        return list(map(symbols.__getitem__, cells))
 
     def _without_copies(self, problem: Problem) -> Problem:
         """A file cannot say which copy of a repeated value it means, so only the first counts."""

@@ -1,6 +1,7 @@
 """A header and rows, as CSV, TSV, JSON, Markdown, LaTeX or aligned text. The suffix picks."""
 
 import json
+import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from exactca.formats import delimited, markup
+from exactca.formats.grid import Grid
 from exactca.formats.markup import Record
 from exactca.model.errors import InputError
 from exactca.runtime.files import FilePath, atomic_write, require_writable
@@ -15,7 +17,7 @@ from exactca.runtime.files import FilePath, atomic_write, require_writable
 Cell = str | int | float | None  # None is null in JSON, and an empty cell elsewhere
 Rows = Sequence[Sequence[Cell]]
 
-_WRITERS: dict[str, Callable[[list[list[str]]], str]] = {
+_WRITERS: dict[str, Callable[[Grid], str]] = {
     ".csv": partial(delimited.delimited_text, delimiter=","),
     ".tsv": partial(delimited.delimited_text, delimiter="\t"),
     ".md": markup.markdown_text,
@@ -23,6 +25,7 @@ _WRITERS: dict[str, Callable[[list[list[str]]], str]] = {
     ".txt": delimited.aligned_text,
 }
 SUFFIXES = (*_WRITERS, ".json")
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
 @dataclass(frozen=True)
@@ -49,20 +52,32 @@ def require_format(path: FilePath) -> None:
 
 def format_table(header: Sequence[str], rows: Rows, suffix: str = ".txt", **about: object) -> str:
     """The text of a table. Only JSON has room for the fields in `about`."""
+    texts = [list(map(cell_writer(suffix), row)) for row in (header, *rows)]
+    return format_grid(Grid.of(texts), suffix, **about)
+
+
+def cell_writer(suffix: str) -> Callable[[Cell], str]:
+    """What makes the texts of a grid for `format_grid`."""
+    return _as_json if suffix == ".json" else _as_text
+
+
+def format_grid(grid: Grid, suffix: str, **about: object) -> str:
     if suffix != ".json":
-        texts = [["" if cell is None else str(cell) for cell in row] for row in rows]
-        return _WRITERS[suffix]([list(header), *texts])
-    dump = partial(json.dumps, ensure_ascii=False)
-    fields = [f"  {dump(key)}: {dump(value)},\n" for key, value in about.items()]
-    body = ",\n".join(f"    {dump(list(row))}" for row in rows)
-    return (
-        f'{{\n{"".join(fields)}  "columns": {dump(list(header))},\n  "rows": [\n{body}\n  ]\n}}\n'
-    )
+        return _WRITERS[suffix](grid)
+    header, *rows = grid.lines(", ")
+    fields = "".join(f"  {_as_json(key)}: {_as_json(value)},\n" for key, value in about.items())
+    body = ",\n".join(f"    [{row}]" for row in rows)
+    return f'{{\n{fields}  "columns": [{header}],\n  "rows": [\n{body}\n  ]\n}}\n'
 
 
 def write_table(header: Sequence[str], rows: Rows, path: FilePath, **about: object) -> None:
+    write_formatted(path, partial(format_table, header, rows, **about))
+
+
+def write_formatted(path: FilePath, text_for: Callable[[str], str]) -> None:
+    """Writes the text that `text_for` gives for the suffix of the file."""
     require_format(path)
-    text = format_table(header, rows, Path(path).suffix.lower(), **about)
+    text = text_for(Path(path).suffix.lower())
     with atomic_write(path) as file:
         file.write(text.encode())
 
@@ -90,11 +105,11 @@ def parse_table(text: str, place: str) -> Table:
         return _table(parse(text), place, "line", headed=True if suffix == ".md" else None)
     usual = {".csv": ",", ".tsv": "\t"}.get(suffix, " ")
     records = delimited.delimited_records(text, usual, place)
-    titles = []
-    width = _usual_width(records)
-    while len(records) > 1 and _is_title(records[0][1], width, spaced=usual == " "):
-        titles.append(" ".join(filter(None, records.pop(0)[1])))
-    return replace(_table(_without_margins(records), place, "line"), titles=titles)
+    width, first = _usual_width(records), 0
+    while first + 1 < len(records) and _is_title(records[first][1], width, spaced=usual == " "):
+        first += 1
+    titles = [" ".join(filter(None, cells)) for _, cells in records[:first]]
+    return replace(_table(_without_margins(records[first:]), place, "line"), titles=titles)
 
 
 def table_of(rows: Sequence[object], place: str, header: object = None) -> Table:
@@ -106,9 +121,10 @@ def table_of(rows: Sequence[object], place: str, header: object = None) -> Table
         rows = [[row.get(name) for name in header] for row in named]
     records = []
     for number, row in enumerate(rows if header is None else [header, *rows], header is None):
-        if not isinstance(row, list | tuple) or any(isinstance(c, list | dict) for c in row):
+        kinds = set(map(type, row)) if isinstance(row, list | tuple) else set()
+        if not isinstance(row, list | tuple) or any(issubclass(k, list | dict) for k in kinds):
             raise InputError(f"{place}, row {number}: a row must be a list of plain values")
-        records.append((number, [_cell_text(cell) for cell in row]))
+        records.append((number, list(map(str if kinds <= {int, str} else _cell_text, row))))
     return _table(records, place, "row", headed=header is not None)
 
 
@@ -131,6 +147,14 @@ def _from_pict(row: object) -> object:
     return row
 
 
+def _as_text(cell: Cell) -> str:
+    return "" if cell is None else str(cell)
+
+
+def _as_json(value: object) -> str:
+    return str(value) if type(value) is int else _ENCODER.encode(value)
+
+
 def _cell_text(cell: object) -> str:
     return "" if cell is None else str(cell).lower() if isinstance(cell, bool) else str(cell)
 
@@ -149,8 +173,11 @@ def _is_title(cells: list[str], width: int, spaced: bool) -> bool:
 
 def _without_margins(records: list[Record]) -> list[Record]:
     """Drops the empty columns that a spreadsheet leaves on either side."""
-    filled = [i for _, cells in records for i, cell in enumerate(cells) if cell]
-    left, right = min(filled, default=0), max(filled, default=0) + 1
+    left, right = sys.maxsize, 1
+    for _, cells in records:  # only what lies outside the margins so far can move them
+        left = next((i for i, cell in enumerate(cells[:left]) if cell), left)
+        right = max((i + 1 for i in range(right, len(cells)) if cells[i]), default=right)
+    left = 0 if left == sys.maxsize else left
     return [(line, cells[left:right]) for line, cells in records]
 
 

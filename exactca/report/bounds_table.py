@@ -2,12 +2,11 @@
 
 import json
 from dataclasses import dataclass
-from pathlib import Path
 
-from exactca.formats.tables import require_format, write_table
+from exactca.formats.tables import format_table, write_formatted
 from exactca.report.table_cells import Cell
 from exactca.report.table_text import as_latex, as_markdown, as_text
-from exactca.runtime.files import FilePath, atomic_write
+from exactca.runtime.files import FilePath
 
 
 @dataclass(frozen=True)
@@ -27,11 +26,11 @@ class BoundsTable:
 
     def write(self, path: FilePath) -> None:
         """Writes the table; the suffix picks the format."""
-        require_format(path)
-        suffix = Path(path).suffix.lower()
+        write_formatted(path, self._text)
+
+    def _text(self, suffix: str) -> str:
         if suffix in (".csv", ".tsv"):
             lines = [cell.fields for cell in self.cells]
-            return write_table(list(lines[0]), [list(line.values()) for line in lines], path)
+            return format_table(list(lines[0]), [list(line.values()) for line in lines], suffix)
         page = {".txt": as_text, ".md": as_markdown, ".tex": as_latex}.get(suffix)
-        with atomic_write(path) as file:
-            file.write((page(self.cells) if page else self.as_json() + "\n").encode())
+        return page(self.cells) if page else self.as_json() + "\n"
