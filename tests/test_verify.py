@@ -1,6 +1,6 @@
 import json
 import random
-from itertools import combinations
+from itertools import combinations, product
 from math import prod
 
 import brute
@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from exactca import Array, InputError, Problem, verify
+from exactca.checker.arrays import gaps
 from exactca.cli.main import app
 
 PAIRWISE = [[0, 0, 0], [0, 1, 1], [1, 0, 1], [1, 1, 0]]
@@ -22,6 +23,27 @@ def test_missing_tuples_match_a_plain_count():
         held = {item for item in held if all(symbol is not None for _, symbol in item)}
         required = sum(map(prod, combinations(levels, strength)))
         assert verify(rows, levels, strength).missing == required - len(held)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_columns_that_share_a_word_or_pass_it(seed):
+    rng = random.Random(seed)
+    levels = [rng.choice([1, 2, 3, 20, 31, 61, 62, 63, 64, 124, 125]) for _ in range(5)] + [2, 3]
+    rng.shuffle(levels)
+    problem = Problem.of(levels, rng.choice([1, 2]))
+    narrow = sorted(range(7), key=levels.__getitem__)[:3]
+    problem = problem.grouped([f"c{c + 1}" for c in narrow], rng.choice([2, 3]))
+    count = rng.choice([0, 30, 3000])
+    cells = np.random.default_rng(seed).integers(-1, levels, (count, 7))
+    missing = set()
+    for chosen in problem.column_sets():
+        held = set(map(tuple, Array(problem, cells).points[:, chosen].tolist()))
+        points = (range(problem.first[c], problem.first[c + 1]) for c in chosen)
+        missing |= set(product(*points)) - held
+    assert gaps(Array(problem, cells)).missing == len(missing)
+    listed = gaps(Array(problem, cells), 500).examples
+    assert len(listed) == min(500, len(missing))
+    assert set(listed) <= missing
 
 
 @pytest.mark.parametrize(

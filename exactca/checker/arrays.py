@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from math import prod
 from typing import NamedTuple
@@ -15,10 +16,12 @@ from exactca.model.errors import InputError, OutOfTime, SelfCheckError, TooLarge
 from exactca.model.logic import Partial
 from exactca.model.problem import Problem
 from exactca.runtime.clock import Clock, Flag
-from exactca.runtime.jit import checked_inner, checked_kernel, halted
+from exactca.runtime.jit import checked_helper, checked_inner, halted, popcount
 
 MAX_TUPLES = 2_000_000_000
 MAX_BLOCK = 10_000_000
+_WORD = 62  # the bits used of an int64, so that no mask reaches the sign
+_ANY = -1  # in place of a tuple's code: all the tuples of a set of columns
 
 Ints = NDArray[np.int64]
 
@@ -36,6 +39,20 @@ class _Excuses(NamedTuple):
     starts: Ints  # [point]: where its partial rows begin in `points`
     points: Ints
     held: NDArray[np.bool_]  # [point]: scratch
+
+
+class _Bands(NamedTuple):
+    """The array, with runs of narrow columns side by side in one word, and a bit for each symbol.
+
+    A column of more than _WORD symbols is a band of its own, and its bits wrap round.
+    """
+
+    levels: Ints
+    symbols: Cells  # [column, row]
+    band: Ints  # [column]
+    shift: Ints  # [column]: the bit of its symbol 0
+    width: Ints  # [band]: the symbols of all its columns
+    bits: Ints  # [band, row]
 
 
 def require_verifiable(problem: Problem) -> None:
@@ -86,12 +103,13 @@ def verified(array: Array, clock: Clock | None = None) -> Array:
 def _gaps(
     problem: Problem, cells: Cells, excuses: Sequence[Partial], examples: int, clock: Clock
 ) -> Gaps:
-    levels = np.array(problem.levels[: problem.covered_width], np.int64)
-    by_column, packed = cells.T.copy(), _packed(problem, excuses)
+    bands, packed = _banded(problem, cells), _packed(problem, excuses)
     missing, listed = 0, []
     for sets in _sets_by_size(problem):
-        found = np.zeros((examples, sets.shape[1] + 1), np.int64)
-        count = _count_missing(by_column, levels, sets, problem.block, packed, found, clock.flag)
+        size = sets.shape[1]
+        found = np.zeros((examples, size + 1), np.int64)
+        codes, seen = np.zeros((size, len(cells)), np.int64), np.zeros(problem.block, np.int64)
+        count = _count_missing(bands, sets, np.arange(size), codes, seen, packed, found, clock.flag)
         if count < 0:
             raise OutOfTime
         missing += count
@@ -105,6 +123,22 @@ def _sets_by_size(problem: Problem) -> Iterator[Ints]:
         yield np.zeros((0, problem.strength), np.int64)
     for _, sets in groupby(problem.group_sets, len):
         yield np.array(list(sets), np.int64)
+
+
+def _banded(problem: Problem, cells: Cells) -> _Bands:
+    levels = problem.levels[: problem.covered_width]
+    band, shift, width = [], [], [0]
+    for level in levels:
+        if width[-1] + level > _WORD:
+            width.append(0)
+        band.append(len(width) - 1)
+        shift.append(width[-1])
+        width[-1] += level
+    ints = partial(np.array, dtype=np.int64)
+    bits = np.zeros((len(width), len(cells)), np.int64)
+    bands = _Bands(ints(levels), cells.T.copy(), ints(band), ints(shift), ints(width), bits)
+    _set_bits(bands)
+    return bands
 
 
 def _packed(problem: Problem, excuses: Sequence[Partial]) -> _Excuses:
@@ -124,81 +158,127 @@ def _decode(problem: Problem, code: int, *columns: int) -> Partial:
     return tuple(problem.first[c] + symbol for c, symbol in zip(columns, symbols, strict=True))
 
 
-@checked_kernel
+@checked_helper
+def _set_bits(bands: _Bands) -> None:
+    for column in range(len(bands.levels)):
+        bits, symbols = bands.bits[bands.band[column]], bands.symbols[column]
+        for row in range(len(bits)):
+            if symbols[row] != FREE:
+                bits[row] |= 1 << (bands.shift[column] + symbols[row]) % _WORD
+
+
+@checked_helper
 def _count_missing(
-    by_column: Cells,
-    levels: Ints,
+    bands: _Bands,
     sets: Ints,
-    block: int,
+    chosen: Ints,
+    codes: Ints,
+    seen: Ints,
     excuses: _Excuses,
     found: Ints,
     stop: Flag,
 ) -> int:
-    """Visits every set of columns. `codes[i, row]` numbers the row's tuple on the first i."""
-    rows, strength = by_column.shape[1], sets.shape[1]
-    chosen = np.arange(strength)
-    codes = np.zeros((strength, rows), np.int64)
-    seen = np.zeros(block, np.int64)
+    """Visits every set of columns, from `chosen` on. Its *head* is all but its last column.
+
+    `codes[i, row]` numbers the row's tuple on the first i columns, or is FREE. `seen` holds, for
+    each tuple of the head, the bits of the band `marked` that some row has beside it. So one pass
+    over the rows serves all the sets with one head whose last columns share a band.
+    """
+    strength = len(chosen)
     missing = visit = changed = 0
+    marked, heads, is_full = -1, 1, False
     while changed >= 0:
         if halted(stop):
             return -1
         for i in range(strength if len(sets) else 0):
             chosen[i] = sets[visit, i]
-        for i in range(changed, strength - 1):
-            for row in range(rows):
-                symbol = by_column[chosen[i], row]
-                codes[i + 1, row] = _append(codes[i, row], levels[chosen[i]], symbol)
-        size, last = 1, chosen[-1]
-        for column in chosen:
-            size *= levels[column]
+        if len(sets) or changed < strength - 1:
+            marked, heads = -1, _number_heads(bands, chosen, changed, codes)
+        last = chosen[-1]
+        if marked != bands.band[last]:
+            marked, is_full = bands.band[last], _mark(bands, last, codes[-1], heads, seen)
+        if not is_full:
+            missing = _note(bands, chosen, heads, seen, excuses, found, missing)
         visit += 1
-        unseen = size
-        for row in range(rows):
-            code = _append(codes[-1, row], levels[last], by_column[last, row])
-            if code != FREE:
-                unseen -= seen[code] != visit
-                seen[code] = visit
-                if unseen == 0:
-                    break
-        if unseen and (len(excuses.points) or missing < len(found)):
-            missing = _note(found, missing, chosen, levels, seen[:size], visit, excuses)
-        else:
-            missing += unseen
-        changed = -(visit == len(sets)) if len(sets) else next_set(chosen, len(levels))
+        changed = -(visit == len(sets)) if len(sets) else next_set(chosen, len(bands.levels))
     return missing
 
 
 @checked_inner
-def _append(code: int, level: int, symbol: int) -> int:
-    return FREE if code == FREE or symbol == FREE else code * level + symbol
+def _number_heads(bands: _Bands, chosen: Ints, changed: int, codes: Ints) -> int:
+    """Brings `codes` up to date from the column that changed, and counts the head's tuples."""
+    heads = 1
+    for i in range(len(chosen) - 1):
+        level = bands.levels[chosen[i]]
+        heads *= level
+        for row in range(codes.shape[1] if i >= changed else 0):
+            code, symbol = codes[i, row], bands.symbols[chosen[i], row]
+            codes[i + 1, row] = FREE if code == FREE or symbol == FREE else code * level + symbol
+    return heads
+
+
+@checked_inner
+def _mark(bands: _Bands, last: int, codes: Ints, heads: int, seen: Ints) -> bool:
+    """Fills `seen` for the columns of a band from `last` on. True once nothing is left unseen."""
+    band, shift = bands.band[last], bands.shift[last]
+    words = (bands.levels[last] + _WORD - 1) // _WORD
+    for at in range(heads * words):
+        seen[at] = 0
+    unseen = heads * (bands.width[band] - shift)
+    for row in range(len(codes)):
+        at = codes[row]
+        if at != FREE:
+            if words > 1:
+                at = at * words + max(bands.symbols[last, row], 0) // _WORD
+            new = bands.bits[band, row] & (-1 << shift) & ~seen[at]
+            seen[at] |= new
+            unseen -= popcount(new)
+            if unseen == 0:
+                return True
+    return False
 
 
 @checked_inner
 def _note(
-    found: Ints, count: int, chosen: Ints, levels: Ints, seen: Ints, visit: int, excuses: _Excuses
+    bands: _Bands, chosen: Ints, heads: int, seen: Ints, excuses: _Excuses, found: Ints, count: int
 ) -> int:
-    """Counts the unseen tuples of one set that have no excuse, and lists those that find room."""
-    for code in range(len(seen)):
-        if seen[code] != visit and not _is_excused(code, chosen, levels, excuses):
-            if count < len(found):
-                found[count, 0] = code
-                for i in range(len(chosen)):
-                    found[count, i + 1] = chosen[i]
-            count += 1
+    """Adds the unseen tuples of one set that have no excuse, and lists those that find room."""
+    level, shift = bands.levels[chosen[-1]], bands.shift[chosen[-1]]
+    words, mask = (level + _WORD - 1) // _WORD, (1 << min(level, _WORD)) - 1
+    unseen = heads * level
+    for at in range(heads * words):
+        unseen -= popcount(seen[at] >> shift & mask)
+    has_excuses = len(excuses.points) > 0
+    if has_excuses and unseen > len(chosen):  # then one look at the whole set may save many
+        has_excuses = _is_excused(_ANY, chosen, bands.levels, excuses)
+    if unseen == 0 or (count >= len(found) and not has_excuses):
+        return count + unseen
+    for head in range(heads):
+        for symbol in range(level):
+            code = head * level + symbol
+            is_seen = seen[head * words + symbol // _WORD] >> (shift + symbol) % _WORD & 1
+            if not is_seen and not _is_excused(code, chosen, bands.levels, excuses):
+                if count < len(found):
+                    found[count, 0] = code
+                    for i in range(len(chosen)):
+                        found[count, i + 1] = chosen[i]
+                count += 1
     return count
 
 
 @checked_inner
 def _is_excused(code: int, chosen: Ints, levels: Ints, excuses: _Excuses) -> bool:
+    """Do the points of this tuple, or with _ANY all those of the columns, hold an excuse?"""
     excused = False
-    for step in range(3):  # mark the tuple's points, look for an excuse, clear the marks
+    for step in range(3):  # mark the points, look for an excuse, clear the marks
         rest = code
         for i in range(len(chosen) - 1, -1, -1):
-            point = excuses.first[chosen[i]] + rest % levels[chosen[i]]
-            rest //= levels[chosen[i]]
-            excuses.held[point] = step < 2
-            excused = excused or (step == 1 and _has_excuse_ending(point, excuses))
+            level = levels[chosen[i]]
+            start = excuses.first[chosen[i]] + (0 if code == _ANY else rest % level)
+            rest //= level
+            for point in range(start, start + (level if code == _ANY else 1)):
+                excuses.held[point] = step < 2
+                excused = excused or (step == 1 and _has_excuse_ending(point, excuses))
     return excused
 
 
