@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from exactca.formats.delimited import delimited_text
-from exactca.formats.grid import Grid
 from exactca.formats.levels import ProblemLike, Strength, as_problem
 from exactca.formats.matching import Matcher
 from exactca.formats.published import Heading, parse_published
+from exactca.formats.sheet import Sheet
 from exactca.formats.spelling import FREE_MARKS
 from exactca.formats.tables import (
     SUFFIXES,
     Table,
     cell_writer,
-    format_grid,
+    format_sheet,
     parse_table,
     read_text,
     write_formatted,
@@ -86,7 +86,7 @@ def _with_quoted_header(text: str, names: list[str]) -> str:
     header = "\t".join(names) + "\n"
     if header.count("\t") < len(names) or not text.startswith(header):
         return text
-    return delimited_text(Grid.of([names]), "\t") + text.removeprefix(header)
+    return delimited_text(Sheet.of([names]), "\t") + text.removeprefix(header)
 
 
 def _stated_strength(table: Table) -> int | None:
@@ -106,8 +106,8 @@ def _array_text(array: Array, suffix: str) -> str:
         values = (*column.values, _free_mark(column, null=suffix == ".json"))
         held = [v if there else column.name for v, there in zip(values, is_held, strict=True)]
         texts.append(list(map(text, [column.name, held[FREE], *held[:FREE]])))
-    grid = Grid(texts, array.cells + 2)  # past the name and the free mark
-    return format_grid(grid, suffix, strength=array.problem.strength)
+    sheet = Sheet(texts, array.cells + 2)  # past the name and the free mark
+    return format_sheet(sheet, suffix, strength=array.problem.strength)
 
 
 def _free_mark(column: Column, null: bool) -> str | None:

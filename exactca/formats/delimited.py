@@ -8,8 +8,8 @@ from functools import partial
 
 from rich.cells import cell_len
 
-from exactca.formats.grid import Grid
 from exactca.formats.markup import Record
+from exactca.formats.sheet import Sheet
 from exactca.model.errors import InputError
 
 _DELIMITERS = "\t,;|"
@@ -17,31 +17,31 @@ _DELIMITERS = "\t,;|"
 _FORMULA = re.compile(r"'*\s*([=@].*\w|[+-].*[(|!])", re.DOTALL)
 
 
-def delimited_text(grid: Grid, delimiter: str) -> str:
+def delimited_text(sheet: Sheet, delimiter: str) -> str:
     # Outside tools read TSV with no quoting, so there a comma goes bare unless it stands alone.
     special = re.compile(
-        r'^$|^"|[\t\r\n]' if delimiter == "\t" and grid.texts[1:] else r'^$|[\t\r\n",;|]'
+        r'^$|^"|[\t\r\n]' if delimiter == "\t" and sheet.texts[1:] else r'^$|[\t\r\n",;|]'
     )
-    written = grid.mapped(lambda cell: _quoted("'" * bool(_FORMULA.match(cell)) + cell, special))
+    written = sheet.mapped(lambda cell: _quoted("'" * bool(_FORMULA.match(cell)) + cell, special))
     return "\n".join([*written.lines(delimiter), ""])
 
 
-def aligned_text(grid: Grid) -> str:
-    return _padded(grid.mapped(partial(_quoted, special=re.compile(r'^$|[\s",;|]'))))
+def aligned_text(sheet: Sheet) -> str:
+    return _padded(sheet.mapped(partial(_quoted, special=re.compile(r'^$|[\s",;|]'))))
 
 
 def in_columns(rows: list[list[str]]) -> str:
     """Pads the cells and quotes none, so this text is for people only."""
-    return _padded(Grid.of(rows))
+    return _padded(Sheet.of(rows))
 
 
-def _padded(grid: Grid) -> str:
+def _padded(sheet: Sheet) -> str:
     columns = []
-    for texts in grid.texts:
+    for texts in sheet.texts:
         widths = list(map(cell_len, texts))
         widest = max(widths)
         columns.append([x + " " * (widest - width) for x, width in zip(texts, widths, strict=True)])
-    return "\n".join([*map(str.rstrip, Grid(columns, grid.codes).lines("  ")), ""])
+    return "\n".join([*map(str.rstrip, Sheet(columns, sheet.codes).lines("  ")), ""])
 
 
 def delimited_records(text: str, usual: str, place: str) -> list[Record]:

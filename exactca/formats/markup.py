@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
-from exactca.formats.grid import Grid
+from exactca.formats.sheet import Sheet
 
 Record = tuple[int, list[str]]  # a row, with the line on which it starts
 
@@ -31,9 +31,9 @@ def latex_escaped(text: str) -> str:
     return _replace(text, _LATEX)
 
 
-def markdown_text(grid: Grid) -> str:
-    header, *body = grid.mapped(markdown_escaped).lines(" | ")
-    rule = " | ".join(["---"] * len(grid.texts))
+def markdown_text(sheet: Sheet) -> str:
+    header, *body = sheet.mapped(markdown_escaped).lines(" | ")
+    rule = " | ".join(["---"] * len(sheet.texts))
     return "".join(f"| {line} |\n" for line in (header, rule, *body))
 
 
@@ -45,9 +45,9 @@ def markdown_records(text: str) -> list[Record]:
     return [(number, cells(line.removeprefix("|"))) for number, line in lines]
 
 
-def latex_text(grid: Grid) -> str:
-    header, *body = (line + r" \\" for line in grid.mapped(latex_escaped).lines(" & "))
-    begin = r"\begin{tabular}{" + "l" * len(grid.texts) + "}"
+def latex_text(sheet: Sheet) -> str:
+    header, *body = (line + r" \\" for line in sheet.mapped(latex_escaped).lines(" & "))
+    begin = r"\begin{tabular}{" + "l" * len(sheet.texts) + "}"
     lines = [begin, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"]
     return "\n".join(lines) + "\n"
 

@@ -9,15 +9,15 @@ from functools import partial
 from pathlib import Path
 
 from exactca.formats import delimited, markup
-from exactca.formats.grid import Grid
 from exactca.formats.markup import Record
+from exactca.formats.sheet import Sheet
 from exactca.model.errors import InputError
 from exactca.runtime.files import FilePath, atomic_write, require_writable
 
 Cell = str | int | float | None  # None is null in JSON, and an empty cell elsewhere
 Rows = Sequence[Sequence[Cell]]
 
-_WRITERS: dict[str, Callable[[Grid], str]] = {
+_WRITERS: dict[str, Callable[[Sheet], str]] = {
     ".csv": partial(delimited.delimited_text, delimiter=","),
     ".tsv": partial(delimited.delimited_text, delimiter="\t"),
     ".md": markup.markdown_text,
@@ -53,18 +53,18 @@ def require_format(path: FilePath) -> None:
 def format_table(header: Sequence[str], rows: Rows, suffix: str = ".txt", **about: object) -> str:
     """The text of a table. Only JSON has room for the fields in `about`."""
     texts = [list(map(cell_writer(suffix), row)) for row in (header, *rows)]
-    return format_grid(Grid.of(texts), suffix, **about)
+    return format_sheet(Sheet.of(texts), suffix, **about)
 
 
 def cell_writer(suffix: str) -> Callable[[Cell], str]:
-    """What makes the texts of a grid for `format_grid`."""
+    """What makes the texts of a sheet for `format_sheet`."""
     return _as_json if suffix == ".json" else _as_text
 
 
-def format_grid(grid: Grid, suffix: str, **about: object) -> str:
+def format_sheet(sheet: Sheet, suffix: str, **about: object) -> str:
     if suffix != ".json":
-        return _WRITERS[suffix](grid)
-    header, *rows = grid.lines(", ")
+        return _WRITERS[suffix](sheet)
+    header, *rows = sheet.lines(", ")
     fields = "".join(f"  {_as_json(key)}: {_as_json(value)},\n" for key, value in about.items())
     body = ",\n".join(f"    [{row}]" for row in rows)
     return f'{{\n{fields}  "columns": [{header}],\n  "rows": [\n{body}\n  ]\n}}\n'

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from string import ascii_lowercase
 
 from exactca.formats.delimited import in_columns
-from exactca.formats.grid import Grid
 from exactca.formats.markup import latex_escaped, markdown_escaped, markdown_text
+from exactca.formats.sheet import Sheet
 from exactca.report.published import Figure, uniform_shape
 from exactca.report.table_cells import Cell
 
@@ -22,7 +22,7 @@ def as_text(cells: Sequence[Cell]) -> str:
 def as_markdown(cells: Sequence[Cell]) -> str:
     rows, notes = _with_notes(cells)
     listed = "".join(f"- {markdown_escaped(note)}\n" for note in notes)
-    return markdown_text(Grid.of(rows)) + (listed and f"\n{listed}")
+    return markdown_text(Sheet.of(rows)) + (listed and f"\n{listed}")
 
 
 def as_latex(cells: Sequence[Cell]) -> str:

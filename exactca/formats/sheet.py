@@ -9,25 +9,25 @@ _CELLS_AT_A_TIME = 1 << 16
 
 
 @dataclass(frozen=True)
-class Grid:
+class Sheet:
     """Row r has `texts[c][codes[r][c]]` in column c, and the header has `texts[c][0]`."""
 
     texts: list[list[str]]
     codes: Any  # rows of integers, as lists or a numpy array
 
     @staticmethod
-    def of(rows: Sequence[Sequence[str]]) -> "Grid":
-        """The grid of these rows, of which the first is the header."""
+    def of(rows: Sequence[Sequence[str]]) -> "Sheet":
+        """The sheet of these rows, of which the first is the header."""
         header, *body = rows
         places = [{name: 0} for name in header]
         codes = [
             [known.setdefault(cell, len(known)) for known, cell in zip(places, row, strict=True)]
             for row in body
         ]
-        return Grid([list(known) for known in places], codes)
+        return Sheet([list(known) for known in places], codes)
 
-    def mapped(self, change: Callable[[str], str]) -> "Grid":
-        return Grid([list(map(change, column)) for column in self.texts], self.codes)
+    def mapped(self, change: Callable[[str], str]) -> "Sheet":
+        return Sheet([list(map(change, column)) for column in self.texts], self.codes)
 
     def lines(self, separator: str) -> Iterator[str]:
         """The header, and then the rows."""
