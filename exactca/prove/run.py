@@ -33,6 +33,7 @@ from exactca.model.errors import (
 )
 from exactca.model.problem import Problem
 from exactca.model.results import Evidence, Progress, Provenance
+from exactca.prove.warming import compiling_ahead
 from exactca.runtime.clock import Clock, interruptible
 from exactca.runtime.cores import core_count
 from exactca.runtime.files import FilePath, atomic_write, require_distinct, require_writable
@@ -109,6 +110,8 @@ class Run:
 
     def _open(self, held: ExitStack) -> None:
         runner = self.space.runner
+        if self.problem.is_plain and self.settings.jobs > 1 and self.engine == "auto":
+            held.enter_context(compiling_ahead(self.settings.certify))
         if self.problem.logic.clauses:
             from exactca.legal.analysis import analysed
 
