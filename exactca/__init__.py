@@ -40,6 +40,7 @@ _HOMES = {
     "decide": "prove.deciding",
     "decode": "prove.encoding",
     "encode": "prove.encoding",
+    "generate": "prove.generating",
     "localize": "harness.localizing",
     "plot_table": "report.table_plot",
     "read_array": "formats.arrays",
@@ -88,6 +89,7 @@ if TYPE_CHECKING:
     from exactca.prove.encoding import Encoded as Encoded
     from exactca.prove.encoding import decode as decode
     from exactca.prove.encoding import encode as encode
+    from exactca.prove.generating import generate as generate
     from exactca.prove.solving import bounds as bounds
     from exactca.prove.solving import solve as solve
     from exactca.prove.verifying import Verification as Verification

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from exactca.cli import options
 from exactca.cli.exits import Exit
-from exactca.model.errors import Interrupted
+from exactca.model.errors import InputError, Interrupted
 
 if TYPE_CHECKING:
     from exactca.report.comparison import Comparison
@@ -29,6 +29,10 @@ def compare(
     engine: Annotated[
         list[str] | None,
         Option(metavar="NAME", help="NAME or NAME:key=value,...; repeat it.  [default: all four]"),
+    ] = None,
+    method: Annotated[
+        list[str] | None,
+        Option(metavar="M", help="Methods of generate, not engines: aetg,ipog+compact, or all."),
     ] = None,
     ablation: Annotated[
         bool, Option("--ablation", help="Add backtracking with each rule off, and with all off.")
@@ -59,6 +63,8 @@ def compare(
 
     for path in output or ():
         require_format(path)
+    if plot is not None and method:
+        raise InputError("--plot draws engines; leave it out with --method")
     if plot is not None:
         cactus.require_plot(plot)
     code = Exit.ANSWER
@@ -69,6 +75,7 @@ def compare(
             strength=strength,
             sources=context.params["problems"] or (),
             engines=engine or (),
+            methods=method or (),
             ablation=ablation,
             cases=cases,
             tiers=tier or (),

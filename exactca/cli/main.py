@@ -12,6 +12,7 @@ from exactca.cli.classify import classify
 from exactca.cli.compare import compare
 from exactca.cli.encode import decode, encode
 from exactca.cli.exits import Exit
+from exactca.cli.generate import generate
 from exactca.cli.localize import localize
 from exactca.cli.models import takes_model
 from exactca.cli.run import run
@@ -50,6 +51,7 @@ app.command()(takes_model(solve))
 app.command()(takes_model(decide))
 app.command()(takes_model(classify))
 app.command()(takes_model(bounds))
+app.command()(takes_model(generate))
 app.command()(takes_model(verify))
 app.command()(or_events(takes_model(check)))
 app.command()(takes_model(encode))

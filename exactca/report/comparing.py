@@ -1,6 +1,7 @@
 """`compare`: the same questions put to several engines, each in a process of its own."""
 
 import os
+import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -14,6 +15,7 @@ from exactca.model.array import Array
 from exactca.model.errors import InputError, Interrupted, OutOfTime, SelfCheckError
 from exactca.model.problem import Problem
 from exactca.report.comparison import Comparison, Run
+from exactca.report.method_runs import MethodRun, named_methods, proved_lower
 from exactca.report.questions import Question, read_cases
 from exactca.report.trial import Answer, Limits, Measurement, Trial, measure
 from exactca.runtime.clock import Clock
@@ -31,6 +33,7 @@ def compare(
     strength: Strength = None,
     sources: Sequence[str] = (),
     engines: Sequence[str] = (),
+    methods: Sequence[str] = (),
     ablation: bool = False,
     cases: FilePath | None = None,
     tiers: Collection[int | str] = (),
@@ -45,11 +48,15 @@ def compare(
 
     The limits, in seconds and megabytes, are those of one run. A wrong answer is listed in the
     result's `faults`. Ctrl-C raises Interrupted, with the runs so far. `sources` says what each
-    problem was read from, if the caller has read them.
+    problem was read from, if the caller has read them. With `methods`, those of `generate` are
+    measured in place of engines, and the result has `sizes` in place of `runs`.
     """
     listed = [problems] if isinstance(problems, Problem | str | os.PathLike) else problems
     files = (str(source) if names_a_file(source) else "" for source in sources or listed)
     asked = [(as_problem(it, strength), file) for it, file in zip(listed, files, strict=True)]
+    if methods and (engines or ablation or rows is not None or cases is not None):
+        raise InputError("--method does not go with --engine, --ablation, --rows or --cases")
+    methods = named_methods(methods) if methods else ()
     if tiers and cases is None:
         raise InputError("a tier picks lines from a file of cases; give --cases too")
     if not asked and (rows is not None or strength is not None):
@@ -65,6 +72,10 @@ def compare(
         for problem, _ in asked:
             contest.analysed(problem)
             contest.remarks += problem.remarks
+        if methods:
+            for problem, source in asked:
+                contest.generate(problem, source, methods)
+            return contest.result()
         minima = [contest.minimum(*each) for each in asked] if rows is None else []
         for best, is_optimal in minima:
             contest.ask_around(best, is_optimal)
@@ -102,6 +113,7 @@ class _Contest:
     certify: bool
     progress: Progress | None
     runs: list[Run] = field(default_factory=list)
+    sizes: list[MethodRun] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     forms: dict[Problem, Problem] = field(default_factory=dict)
@@ -114,7 +126,25 @@ class _Contest:
         return self.forms[problem]
 
     def result(self) -> Comparison:
-        return Comparison(tuple(self.runs), tuple(self.faults), tuple(dict.fromkeys(self.remarks)))
+        remarks = tuple(dict.fromkeys(self.remarks))
+        return Comparison(tuple(self.runs), tuple(self.faults), remarks, tuple(self.sizes))
+
+    def generate(self, problem: Problem, source: str, methods: Sequence[str]) -> None:
+        name, form = source or problem.number_name, self.analysed(problem)
+        lower = proved_lower(form, self.limits, self.remarks.append)
+        for method in methods:
+            measured = measure(Trial(problem, form, sys.maxsize, None, self.limits, method))
+            if measured.answer == Answer.EXISTS and not _is_sound(measured, form, sys.maxsize):
+                measured = replace(measured, answer=Answer.FAILED, remark="its array is not valid")
+            self.sizes.append(run := MethodRun(name, method, measured, lower))
+            if measured.answer == Answer.FAILED:
+                self.faults.append(f"{method} failed on {name}: {measured.remark}")
+            elif (run.gap or 0) < 0:
+                self.faults.append(
+                    f"solve denies {run.rows} rows for {name}, but {method} has them"
+                )
+            elif measured.remark:
+                self.remarks.append(f"{name}: {measured.remark}")
 
     def minimum(self, problem: Problem, source: str) -> tuple[Question, bool]:
         """The question at the size of the best array found, and whether that size is the least."""

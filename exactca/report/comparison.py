@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from exactca.formats.delimited import in_columns
 from exactca.formats.tables import Cell, format_table, write_table
+from exactca.report import method_runs
 from exactca.report.questions import Question
 from exactca.report.trial import Answer, Measurement
 from exactca.runtime.files import FilePath
@@ -51,15 +52,22 @@ class Comparison:
     runs: tuple[Run, ...]
     faults: tuple[str, ...]  # each wrong answer or crash, with the engine's name
     remarks: tuple[str, ...]
+    sizes: tuple[method_runs.MethodRun, ...] = ()  # in place of `runs`, if methods were compared
+
+    @property
+    def _table(self) -> tuple[tuple[str, ...], list[list[Cell]]]:
+        if self.sizes:
+            return method_runs.COLUMNS, [run.cells for run in self.sizes]
+        return COLUMNS, [run.cells for run in self.runs]
 
     def __str__(self) -> str:
-        rows = [["-" if cell is None else str(cell) for cell in run.cells] for run in self.runs]
-        return in_columns([list(COLUMNS), *rows]).removesuffix("\n")
+        columns, table = self._table
+        rows = [["-" if cell is None else str(cell) for cell in row] for row in table]
+        return in_columns([list(columns), *rows]).removesuffix("\n")
 
     def as_json(self) -> str:
-        rows = [run.cells for run in self.runs]
-        return format_table(COLUMNS, rows, ".json", faults=self.faults).removesuffix("\n")
+        return format_table(*self._table, ".json", faults=self.faults).removesuffix("\n")
 
     def write(self, path: FilePath) -> None:
         """Writes the table; the suffix picks the format."""
-        write_table(COLUMNS, [run.cells for run in self.runs], path, faults=self.faults)
+        write_table(*self._table, path, faults=self.faults)

@@ -46,6 +46,7 @@ class Trial:
     rows: int
     engine: str | None  # None asks `decide` for a certified answer
     limits: Limits
+    method: str | None = None  # of `generate`, which then runs in place of any engine
 
 
 @dataclass(frozen=True)

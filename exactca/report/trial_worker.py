@@ -12,6 +12,7 @@ from exactca.engines.protocol import Claim, Outcome, Settings
 from exactca.engines.registry import parse_engine, search_class
 from exactca.model.array import Array
 from exactca.model.errors import InputError, OutOfTime, SelfCheckError, TooLarge
+from exactca.report.method_runs import generated
 from exactca.report.trial import Answer, Measurement, Trial
 from exactca.runtime.clock import Clock
 
@@ -63,6 +64,8 @@ def _decide(trial: Trial, certificate: Path | None) -> Measurement:
 def _run(trial: Trial, folder: Path) -> Measurement:
     clock = Clock()
     try:
+        if trial.method is not None:
+            return generated(trial, trial.method)
         if trial.engine is None:
             return _decide(trial, folder / "certificate")
         return _decide(trial, None) if trial.engine == "auto" else _search(trial, trial.engine)

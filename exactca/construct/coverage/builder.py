@@ -1,0 +1,127 @@
+"""An array that grows one row at a time: all that the policies of that family share."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+
+import numpy as np
+
+from exactca.construct.coverage.draft import Draft
+from exactca.construct.coverage.legality import NO, impose
+from exactca.construct.coverage.needs import (
+    all_needs,
+    count_gains,
+    far_path,
+    fill,
+    meet,
+    nth_need,
+    steer,
+)
+from exactca.construct.coverage.tuples import Flags, Ints, Longs, Tuples
+from exactca.model.problem import Problem
+from exactca.runtime.clock import Clock
+
+Wanted = Sequence[int] | Ints  # points that some legal row holds together
+
+_NODES = 20_000  # of one search for a distant row
+
+
+class Builder:
+    """Makes candidates for the next row, all legal, and adds the best of them.
+
+    The first rows complete the seeds. The clock can only end the work, and never changes a row.
+    """
+
+    def __init__(self, problem: Problem, tuples: Tuples, rng: Random, clock: Clock) -> None:
+        self.problem, self.tuples, self.clock = problem, tuples, clock
+        self.draw = np.random.default_rng(rng.getrandbits(64))
+        self.needs, self.draft = all_needs(tuples), Draft(problem, rng)
+        self.draft.sow()
+        self.done = 0  # rows; any later ones in the draft hold just seeds
+        self.hardest_first = tuples.order.astype(np.int64)
+
+    @property
+    def is_open(self) -> bool:
+        return self.done < len(self.draft) or bool(self.needs.demand.any())
+
+    def needed_tuple(self, at_random: bool = True) -> Ints:
+        """One of the set that lacks the most; no points if none is needed."""
+        needs, chosen = self.needs, int(self.needs.left.argmax())
+        if not (left := needs.left[chosen]):
+            return np.empty(0, np.int32)
+        points = np.empty(self.tuples.sizes[chosen], np.int32)
+        nth_need(needs, self.tuples, chosen, int(self.draw.integers(left)) * at_random, points)
+        return points
+
+    def greedy_row(self, wanted: Wanted, order: Longs, foresight: bool = False) -> Ints:
+        """Each column in turn gets its best point. With foresight, free cells count too."""
+        row, fixed = self._start(wanted)
+        draft, gains = self.draft, np.empty(len(self.tuples.column))
+        state = row, fixed, draft.no_worth
+        fill(self.needs, self.tuples, draft.rules, *state, order, foresight, gains)
+        return row
+
+    def distant_row(self, wanted: Wanted, overlap: int) -> Ints | None:
+        """The first row that agrees with no earlier one in more cells, if it is soon found."""
+        row, fixed = self._start(wanted)
+        order, others = self.hardest_first, self.draft.points[: self.done].T.copy()
+        order = order[
+            (order < self.problem.covered_width) & (np.diff(self.tuples.first)[order] > 1)
+        ]
+        given, free = order[fixed[order]], order[~fixed[order]]
+        room = overlap - (others[given] == row[given, None]).sum(axis=0, dtype=np.int64)
+        state = self.draft.rules, row, fixed, self.draft.no_worth
+        return row if (room >= 0).all() and far_path(*state, free, others, room, _NODES) else None
+
+    def random_points(self, count: int) -> Ints:
+        """Rows that need not be legal."""
+        first = self.tuples.first
+        return self.draw.integers(first[:-1], first[1:], (count, len(first) - 1), np.int32)
+
+    def rows_like(self, wanted: Wanted, wishes: Ints) -> Ints:
+        """For each row of points, a legal one that is much like it."""
+        row, given = self._start(wanted)
+        rows, fixed = np.tile(row, (len(wishes), 1)), np.tile(given, (len(wishes), 1))
+        steer(self.draft.rules, rows, fixed, self.draft.no_worth, wishes)
+        return rows
+
+    def gains(self, rows: Ints) -> Longs:
+        """How many needed tuples each row holds."""
+        gains = np.zeros(len(rows), np.int64)
+        for start in range(0, len(rows), 8):
+            self.clock.tick()
+            count_gains(self.needs, self.tuples, rows[start : start + 8], gains[start : start + 8])
+        return gains
+
+    def add_best(self, candidates: Iterable[Ints]) -> int:
+        """Returns the row's gain. If no candidate has any, a greedy row takes their place."""
+        rows = np.array(list(candidates), np.int32).reshape(-1, self.problem.width)
+        gains = self.gains(rows)
+        row = rows[gains.argmax()] if gains.any() else self.plain_row()
+        if self.done == len(self.draft):
+            self.draft.add(())
+        self.draft.points[self.done] = row
+        meet(self.needs, self.tuples, row, self.draft.fixed[self.done])
+        self.done += 1
+        return int(gains.max(initial=0))
+
+    def plain_row(self) -> Ints:
+        """A greedy row that surely makes progress, with no random choice."""
+        return self.greedy_row(self.needed_tuple(at_random=False), self.hardest_first)
+
+    def finish(self) -> None:
+        """The quickest way to the end."""
+        while self.is_open:
+            self.add_best(())
+
+    def _start(self, wanted: Wanted) -> tuple[Ints, Flags]:
+        """A legal row and its fixed cells: the next seeds, and the wanted points if they fit."""
+        self.clock.tick()
+        draft, points = self.draft, np.asarray(wanted, np.int32)
+        if self.done == len(draft):
+            row, fixed = draft.legal_row(points), np.zeros(self.problem.width, np.bool_)
+        else:
+            row, fixed = draft.points[self.done].copy(), draft.fixed[self.done].copy()
+            if impose(draft.rules, row, fixed, points, draft.no_worth) == NO:
+                return row, fixed
+        fixed[self.tuples.column[points]] = True
+        return row, fixed

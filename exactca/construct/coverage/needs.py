@@ -1,0 +1,192 @@
+"""The tuples that no row holds yet, and the hot loops that choose a row to hold many of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from exactca.construct.coverage.legality import NO, Rules, impose, roll
+from exactca.construct.coverage.tuples import Flags, Ints, Longs, Tuples, rank_of, spell
+from exactca.runtime.jit import helper, inlined, inner
+
+Floats = NDArray[np.float64]
+
+
+class Needs(NamedTuple):
+    needed: Flags  # [rank]
+    left: Ints  # [set]: how many of its tuples are needed
+    demand: Longs  # [point]: how many needed tuples hold it
+
+
+def all_needs(tuples: Tuples) -> Needs:
+    left = np.add.reduceat(tuples.required, tuples.ranks[:-1], dtype=np.int32)
+    needs = Needs(tuples.required.copy(), left, np.zeros(len(tuples.column), np.int64))
+    _count_demand(needs, tuples, np.empty(tuples.sets.shape[1], np.int32))
+    return needs
+
+
+@helper
+def _count_demand(needs: Needs, tuples: Tuples, points: Ints) -> None:
+    for chosen in range(len(needs.left)):
+        for rank in range(tuples.ranks[chosen], tuples.ranks[chosen + 1]):
+            spell(tuples, chosen, rank, points)
+            for place in range(tuples.sizes[chosen]):
+                needs.demand[points[place]] += needs.needed[rank]
+
+
+@helper
+def nth_need(needs: Needs, tuples: Tuples, chosen: int, n: int, points: Ints) -> None:
+    """Spells a needed tuple of one set, counting from 0."""
+    for rank in range(tuples.ranks[chosen], tuples.ranks[chosen + 1]):
+        n -= needs.needed[rank]
+        if n < 0:
+            return spell(tuples, chosen, rank, points)
+
+
+@helper
+def meet(needs: Needs, tuples: Tuples, row: Ints, fixed: Flags) -> None:
+    """Strikes out the needed tuples that a row holds, and fixes the cells that hold them."""
+    for chosen in range(len(needs.left)):
+        if needs.left[chosen] == 0:
+            continue
+        rank = rank_of(tuples, chosen, row)
+        if needs.needed[rank]:
+            needs.needed[rank] = False
+            needs.left[chosen] -= 1
+            for place in range(tuples.sizes[chosen]):
+                needs.demand[row[tuples.sets[chosen, place]]] -= 1
+                fixed[tuples.sets[chosen, place]] = True
+
+
+@helper
+def count_gains(needs: Needs, tuples: Tuples, rows: Ints, gains: Longs) -> None:
+    """Adds up the needed tuples that each row holds."""
+    for chosen in range(len(needs.left)):
+        for row in range(len(rows) if needs.left[chosen] else 0):
+            gains[row] += needs.needed[rank_of(tuples, chosen, rows[row])]
+
+
+@helper
+def fill(
+    needs: Needs,
+    tuples: Tuples,
+    rules: Rules,
+    row: Ints,
+    fixed: Flags,
+    worth: Longs,
+    order: Longs,
+    foresight: bool,
+    gains: Floats,
+) -> None:
+    """Fixes in each column the legal point that gains most, and of those the one in most demand."""
+    for column in order:
+        start, end = tuples.first[column], tuples.first[column + 1]
+        if not fixed[column]:
+            _weigh(needs, tuples, row, fixed, column, foresight, gains[start:end])
+        while not fixed[column]:  # the point that the row has now is legal, so this ends
+            best = start
+            for point in range(start, end):
+                if (gains[point], needs.demand[point]) > (gains[best], needs.demand[best]):
+                    best = point
+            fixed[column] = _takes(rules, row, fixed, worth, best)
+            gains[best] = -1
+
+
+@inlined
+def _weigh(
+    needs: Needs,
+    tuples: Tuples,
+    row: Ints,
+    fixed: Flags,
+    column: int,
+    foresight: bool,
+    gains: Floats,
+) -> None:
+    """The needed tuples that each symbol makes with the fixed cells.
+
+    With foresight, it is their expected number once the other cells are drawn at random.
+    """
+    first = tuples.first
+    for symbol in range(len(gains)):
+        gains[symbol] = 0
+    for chosen in tuples.through[tuples.starts[column] : tuples.starts[column + 1]]:
+        if needs.left[chosen] == 0:
+            continue
+        way, ways = 0, 1
+        while way < ways:  # of filling the set's other free cells; the first pass counts them
+            rank, rest, stride, step, ways = tuples.ranks[chosen], way, 1, 0, 1
+            for place in range(tuples.sizes[chosen] - 1, -1, -1):
+                other = tuples.sets[chosen, place]
+                level = first[other + 1] - first[other]
+                if other == column:
+                    step = stride
+                elif fixed[other]:
+                    rank += stride * (row[other] - first[other])
+                else:
+                    ways *= level
+                    if rest:
+                        rank += stride * (np.uint32(rest) % np.uint32(level))
+                        rest = int(np.uint32(rest) // np.uint32(level))
+                stride *= level
+            if ways > 1 and not foresight:
+                break
+            for symbol in range(len(gains)):
+                gains[symbol] += needs.needed[rank + symbol * step] * (1 / ways)
+            way += 1
+
+
+@helper
+def steer(rules: Rules, rows: Ints, fixed: Flags, worth: Longs, wishes: Ints) -> None:
+    """Gives each free cell the point that is wished for, if the row stays legal, and fixes it."""
+    width = rows.shape[1]
+    for row in range(len(rows)):
+        start = roll(rules.state, width)
+        for column in range(start - width, start):
+            fixed[row, column] |= _takes(rules, rows[row], fixed[row], worth, wishes[row, column])
+
+
+@helper
+def far_path(
+    rules: Rules,
+    row: Ints,
+    fixed: Flags,
+    worth: Longs,
+    order: Longs,
+    others: Ints,
+    room: Longs,
+    budget: int,
+) -> bool:
+    """Backtracks over free columns for the first row that agrees little with each of the others.
+
+    `others` is [column, row], and `room` is how many more cells each may share with the new row.
+    """
+    depth, point = 0, -1  # the point that was last tried at this depth
+    while 0 <= depth < len(order) and budget > 0:
+        column, budget = order[depth], budget - 1
+        point = max(point + 1, rules.first[column])
+        if point == rules.first[column + 1]:
+            depth -= 1
+            if depth >= 0:
+                column = order[depth]
+                point, fixed[column] = row[column], False
+                _share(others[column], room, point, -1)
+        elif _share(others[column], room, point, 1) and _takes(rules, row, fixed, worth, point):
+            depth, point, fixed[column] = depth + 1, -1, True
+        else:
+            _share(others[column], room, point, -1)
+    return depth == len(order)
+
+
+@inlined
+def _share(cells: Ints, room: Longs, point: int, count: int) -> bool:
+    """Takes room from the rows that hold the point. Did they all have it?"""
+    least = 0
+    for row in range(len(cells)):
+        room[row] -= count * (cells[row] == point)
+        least = min(least, room[row])
+    return least == 0
+
+
+@inner
+def _takes(rules: Rules, row: Ints, fixed: Flags, worth: Longs, point: int) -> bool:
+    return impose(rules, row, fixed, rules.points[point : point + 1], worth) != NO
