@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exactca.model.errors import InputError, TooLarge
+from exactca.model.naming import Numbered
 
 MAX_EVENTS = 1000
 MAX_STRENGTH = 6
@@ -18,7 +19,7 @@ Name = str | int
 
 
 @dataclass(frozen=True)
-class Events:
+class Events(Numbered):
     """Every order of `strength` events that some legal row holds must be held by some row.
 
     Rows and rules name an event by its position in `names`. A row is legal if it has each event
@@ -105,17 +106,6 @@ class Events:
         """The name of the least number of rows, such as `SCAN(3,9)`."""
         rules = f"; {len(self.rules)} rule{'s' * (len(self.rules) > 1)}" if self.rules else ""
         return f"SCAN({self.strength},{self.count}{rules})"
-
-    def between(self, lower: int | None, upper: int | None) -> str:
-        """What two bounds say of the least number of rows. One of them may be missing."""
-        name = self.number_name
-        if lower is None or upper is None:
-            return f"{name} <= {upper}" if lower is None else f"{name} >= {lower}"
-        return f"{name} = {lower}" if lower == upper else f"{lower} <= {name} <= {upper}"
-
-    def array_name(self, rows: int) -> str:
-        """The name of an array with this many rows, such as `SCA(8;3,9)`."""
-        return self.number_name.replace("N(", f"({rows};")
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from operator import index
 
 from exactca.model.errors import InputError, SelfCheckError, TooLarge
 from exactca.model.logic import Logic, Partial
+from exactca.model.naming import Numbered
 from exactca.model.rules import Expression, Factor, Rule, operation
 
 MAX_COLUMNS = 10_000
@@ -46,7 +47,7 @@ class Seed:
 
 
 @dataclass(frozen=True)
-class Problem:
+class Problem(Numbered):
     """Columns, of which every `strength` must show each tuple that some legal row holds.
 
     Groups ask for more sets of columns, and seeds for more partial rows. With negative values, a
@@ -322,17 +323,6 @@ class Problem:
         if len(set(self.levels)) == 1:
             return f"CAN({self.strength},{self.width},{self.levels[0]})"
         return f"MCAN({self.strength}; {self.notation})"
-
-    def between(self, lower: int | None, upper: int | None) -> str:
-        """What two bounds say of the least number of rows. One of them may be missing."""
-        if lower is None or upper is None:
-            return f"{self.number_name} " + (f"<= {upper}" if lower is None else f">= {lower}")
-        name = self.number_name
-        return f"{name} = {lower}" if lower == upper else f"{lower} <= {name} <= {upper}"
-
-    def array_name(self, rows: int) -> str:
-        """The name of an array with this many rows, such as `CA(13;2,8,3)`."""
-        return self.number_name.replace("N(", f"({rows};")
 
 
 def require_width(count: int) -> None:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from exactca.lower.cliques import CliqueSearch
     from exactca.prove.shadowing import ShadowSearch
 
-_Turn = Callable[[int, int, Clock, float], None]
+_Turn = Callable[[int, int, float], None]
 
 _FIRST_ROUNDS = 4  # of the clique search, before the others start: a core pins its clique
 
@@ -24,8 +24,8 @@ _FIRST_ROUNDS = 4  # of the clique search, before the others start: a core pins 
 class Ascent:
     """Exclusive tuples, plain problems inside the model, and cores refuted by SAT."""
 
-    def __init__(self, run: Run) -> None:
-        self._run, self._needs = run, Requirements(run.problem)
+    def __init__(self, run: Run, clock: Clock) -> None:
+        self._run, self._clock, self._needs = run, clock, Requirements(run.problem)
         methods: list[_Turn] = [self._clique_turn, self._shadow_turn, self._core_turn]
         self._spent = dict.fromkeys(methods, 0.0)
         self.proof_seconds = 0.0  # that the search for the best bound took
@@ -36,7 +36,7 @@ class Ascent:
         from exactca.lower.cliques import CliqueSearch
 
         start = Direct(self._needs).largest_set()
-        return CliqueSearch(self._needs, start, self._run.settings.seed, self._run.clock)
+        return CliqueSearch(self._needs, start, self._run.settings.seed, self._clock)
 
     @cached_property
     def _shadows(self) -> "ShadowSearch":
@@ -54,12 +54,12 @@ class Ascent:
         """Local search gets about as much time as all three together."""
         return self._next()[1] < local_spent / 2
 
-    def turn(self, lowest: int, highest: int, clock: Clock) -> None:
+    def turn(self, lowest: int, highest: int) -> None:
         """Works to refute some number of rows from `lowest` to `highest`; the run learns all."""
         method, _ = self._next()
         started = now()
         with suppress(OutOfTime):
-            method(lowest, highest, clock, min(max(0.1, self._spent[method] / 4), 1))
+            method(lowest, highest, min(max(0.1, self._spent[method] / 4), 1))
         self._spent[method] += now() - started
 
     def close(self) -> None:
@@ -82,27 +82,27 @@ class Ascent:
             debts[self._core_turn] = cores * (0.3 if is_beside else 0.7) * 2**self._cores.refusals
         return min(debts.items(), key=lambda entry: entry[1])
 
-    def _clique_turn(self, lowest: int, highest: int, clock: Clock, seconds: float) -> None:
+    def _clique_turn(self, lowest: int, highest: int, seconds: float) -> None:
         self._run.show("seeking exclusive tuples")
         cliques, started = self._cliques, now()
         before, rounds = cliques.best, cliques.rounds
         while (
             now() - started < seconds and cliques.best.rows < highest and cliques.rounds == rounds
         ):
-            clock.tick()
+            self._clock.tick()
             cliques.turn(self._run.best)
         if cliques.best is not before:
             self._gained_at = self._spent[self._clique_turn] + now() - started
             self._run.learn(cliques.best)
 
-    def _shadow_turn(self, lowest: int, highest: int, clock: Clock, seconds: float) -> None:
-        if (step := self._shadows.turn(lowest, clock, seconds)) is not None:
+    def _shadow_turn(self, lowest: int, highest: int, seconds: float) -> None:
+        if (step := self._shadows.turn(lowest, self._clock, seconds)) is not None:
             self.proof_seconds = self._spent[self._shadow_turn]
             self._run.learn(step)
 
-    def _core_turn(self, lowest: int, highest: int, clock: Clock, seconds: float) -> None:
+    def _core_turn(self, lowest: int, highest: int, seconds: float) -> None:
         self._run.show("refuting a core by SAT")
         seconds = seconds if self._run.settings.jobs == 1 else 0.1
-        outcome = self._cores.turn(lowest, highest, self._cliques.best, clock, seconds)
+        outcome = self._cores.turn(lowest, highest, self._cliques.best, self._clock, seconds)
         if outcome is not None:
             self._run.learn(outcome)

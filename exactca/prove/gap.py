@@ -45,6 +45,8 @@ class Gap:
             run.show("building a first array")
             self._local = ArraySearch(run.problem, run.settings.seed, run.settings.jobs, run.best)
         run.learn(self._local.begin(clock), is_verified=True)
+        if run.best is not None:  # an engine may have found a better one
+            self._local.offer(run.best)
         return self._local
 
     def improve(self, seconds: float) -> None:
@@ -159,9 +161,9 @@ class Gap:
     def _model_turn(self, lowest: int, highest: int, clock: Clock, rows: int | None) -> None:
         from exactca.prove.ascent import Ascent
 
-        self._ascent = self._ascent or Ascent(self._run)
+        self._ascent = self._ascent or Ascent(self._run, clock)
         if self._ascent.is_due(self._local_spent):
-            self._ascent.turn(lowest, highest, clock)
+            self._ascent.turn(lowest, highest)
             self._proof_spent = self._ascent.proof_seconds
         else:
             self._local_turn(clock, rows)

@@ -1,38 +1,23 @@
-"""The child of a `OneShot`.
-
-Standard output is a file that holds the formula, and then the answer in its place. Standard
-input is an empty file that takes the proof: no other handle reaches a child on every system.
-"""
+"""The child of a `OneShot`. Standard output is a file that holds the formula, then the answer."""
 
 import os
 import sys
 from array import array
 
-import pysolvers
-from pysat.solvers import Solver
-
-from exactca.engines.sat.job import PROVER
+from exactca.engines.sat.tracing import prover
 
 
 def main(seed: int, prove: int) -> None:
-    with open(os.dup(1), "r+b") as file, open(0, "r+b", closefd=False) as proof:
+    with open(os.dup(1), "r+b") as file, prover(seed, bool(prove)) as solver:
         os.dup2(2, 1)  # whatever a solver prints is no answer
         file.seek(0)
-        numbers = array("i", file.read())
-        solver = Solver(name=PROVER)
-        solver.configure({"lrat": prove, "binary": 1, "seed": seed % 2**30})
-        # python-sat's public interface gives only DRAT, and only in memory.
-        trace = pysolvers.cadical195_tracepr(solver.solver.cadical, proof) if prove else None
-        start = 0
+        numbers, start = array("i", file.read()), 0
         while start < len(numbers):
             end = numbers.index(0, start)
             solver.solver.add_clause(numbers[start:end])
             start = end + 1
-        is_satisfiable = solver.solve()
-        if is_satisfiable is None:
+        if (is_satisfiable := solver.solve()) is None:
             raise RuntimeError("the solver stopped with no answer")
-        if trace is not None:
-            pysolvers.flushpr(trace)
         file.seek(0)
         file.truncate()
         file.write(array("i", [is_satisfiable, *(x for x in solver.get_model() or () if x > 0)]))

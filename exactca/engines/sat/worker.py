@@ -1,8 +1,7 @@
 """The child's side: builds the formula of one job and solves it.
 
 Standard output takes replies, a line of JSON each, of which the last counts. Standard input is
-an empty file, open for writing too, that takes the LRAT proof: no other handle reaches a child
-on every system. A problem that is not plain has no proof, and arrives in that file.
+a file that takes the LRAT proof. A problem that is not plain has none, and arrives in that file.
 """
 
 import json
@@ -15,11 +14,11 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-import pysolvers
 from pysat.solvers import Solver
 
 from exactca.certificate import encoding as proof_encoding
-from exactca.engines.sat.job import PROOF, PROVER, WALK, Job
+from exactca.engines.sat.job import PROOF, WALK, Job
+from exactca.engines.sat.tracing import prover
 from exactca.formats.levels import parse_levels
 from exactca.model.errors import InputError
 from exactca.model.problem import Problem
@@ -56,13 +55,8 @@ def main() -> None:
 
 
 def _prove(problem: Problem, job: Job, note: Note) -> list[list[int]] | None:
-    solver = Solver(name=PROVER)
-    solver.configure({"lrat": 1, "binary": 1, "seed": job.seed})
-    # python-sat's public interface gives only DRAT, and only in memory.
-    with open(0, "r+b", closefd=False) as file:
-        trace = pysolvers.cadical195_tracepr(solver.solver.cadical, file)
+    with prover(job.seed) as solver:
         model = _solve(solver, proof_encoding.clauses(problem, job.rows), note)
-        pysolvers.flushpr(trace)
     if model is None:
         return None
     values = (literal > 0 for literal in model[proof_encoding.TRUE :])
