@@ -1,8 +1,9 @@
 """What the search methods share: the best array so far, and the way they take turns."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from random import Random
 
 from exactca.model.array import Array
 from exactca.model.problem import Problem
@@ -24,3 +25,6 @@ class Goal:
     def rows(self) -> int:
         """The size to aim for."""
         return self.useful if self.best is None else min(self.useful, len(self.best) - 1)
+
+
+Searcher = Callable[[Goal, Random], Method]

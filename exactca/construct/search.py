@@ -7,7 +7,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from random import Random
 from typing import TYPE_CHECKING
@@ -26,7 +25,7 @@ from exactca.model.problem import Problem
 from exactca.runtime.clock import Clock
 
 if TYPE_CHECKING:
-    from exactca.construct.coverage.tuples import Tuples
+    from exactca.construct.general import General
 
 MAX_CELLS = 100_000_000  # of a construction
 MAX_TUPLES = 200_000_000  # of any search
@@ -54,9 +53,11 @@ class ArraySearch:
         self._rng = Random(seed)
         self._goal = Goal(problem)
         self._lock = threading.Lock()
-        self._least = problem.block if problem.is_plain else 1
+        # Constraints can rule out tuples of the largest set.
+        self._least = 1 if problem.logic.clauses else problem.block
+        self._general = None if problem.is_plain else _general(self._goal)
         # These two may start in the opening and go on after it.
-        self._greedy = greedy(problem) if problem.is_plain else self._general_greedy()
+        self._greedy = greedy(problem)
         self._family = _hash_family(self._goal, self._fork())
         self._opening: _Worker | None = None
         self._workers: list[_Worker] = []
@@ -68,7 +69,7 @@ class ArraySearch:
 
     def begin(self, clock: Clock) -> Array:
         """A first array, soon. Raises OutOfTime if the clock ends before there is any."""
-        self._opening = self._opening or _Worker(self._first_arrays(self._recipe()))
+        self._opening = self._opening or _Worker(self._open())
         with suppress(OutOfTime):
             self._work(self._opening, self._least, clock)
         if self.best is None:
@@ -101,11 +102,19 @@ class ArraySearch:
             time.sleep(0.002)  # no method is left to try
         return best
 
+    def _open(self) -> Method:
+        if self._general is None:
+            return self._first_arrays(self._recipe())
+        require_verifiable(self._problem)
+        self._general.require_fit()
+        given = [] if self._start is None else [self._start]
+        return chain(given, self._general.first_arrays(self._fork()))
+
     def _recipe(self) -> Recipe | None:
         """The best construction that fits in memory. Raises TooLarge if no method applies."""
         problem = self._problem
         require_verifiable(problem)
-        recipe = best_recipe(problem) if problem.is_plain else None
+        recipe = best_recipe(problem)
         if recipe and recipe.rows * problem.width <= MAX_CELLS:
             return recipe
         if self._start is None and not _searchable(problem):
@@ -122,9 +131,6 @@ class ArraySearch:
         problem = self._problem
         searching = _searchable(problem) and not (recipe and recipe.optimal)
         slow = math.comb(problem.width, problem.strength) * problem.block > QUICK_GREEDY
-        if not problem.is_plain:
-            yield from [self._start] if self._start else self._greedy
-            return
         if self._start is not None:
             yield self._start
         elif searching and slow and _suits_family(problem):
@@ -141,31 +147,18 @@ class ArraySearch:
 
     def _worker(self, job: int) -> _Worker:
         problem, goal = self._problem, self._goal
-        if not problem.is_plain:
-            from exactca.construct.coverage.descent import descent
-
-            return _Worker(descent(goal, self._tuples, self._fork()))
+        if self._general is not None:
+            return _Worker(self._general.search(job, _pattern_search, self._fork()))
         methods = [self._greedy] if job == 0 else []
         if problem.tuple_count * (job + 1) <= MAX_LOCAL_TUPLES:
             methods.append(_local_search(goal, self._fork()))
         players = [Player(chain(*methods))]
         if job == 0 and _suits_family(problem):
             players.insert(0, Player(self._family, share=2))
-        if problem.tuple_count <= MAX_SYMMETRIC_TUPLES and problem.block <= MAX_SYMMETRIC_BLOCK:
+        if _suits_symmetry(problem):
             delay = 3_000_000 + 100 * problem.tuple_count
             players.append(Player(_symmetric_search(goal, self._fork()), share=5, delay=delay))
         return _Worker(in_turns(goal, players))
-
-    @cached_property
-    def _tuples(self) -> "Tuples":
-        from exactca.construct.coverage.tuples import numbered
-
-        return numbered(self._problem)
-
-    def _general_greedy(self) -> Method:
-        from exactca.construct.coverage.greedy import greedy
-
-        yield from greedy(self._problem, self._tuples, self._fork())
 
     def _work_together(self, enough: int, clock: Clock) -> None:
         if self._jobs == 1:
@@ -213,6 +206,18 @@ def _suits_family(problem: Problem) -> bool:
     return near and order > 2 and problem.strength > 2 and sets <= MAX_FAMILY_SETS
 
 
+def _suits_symmetry(problem: Problem) -> bool:
+    return problem.tuple_count <= MAX_SYMMETRIC_TUPLES and problem.block <= MAX_SYMMETRIC_BLOCK
+
+
+def _pattern_search(goal: Goal, rng: Random) -> Method:
+    """Only the methods that find structure, for a plain part of another problem."""
+    players = [Player(_hash_family(goal, rng))] if _suits_family(goal.problem) else []
+    if _suits_symmetry(goal.problem):
+        players.append(Player(_symmetric_search(goal, rng), share=3))
+    return in_turns(goal, players)
+
+
 def _random_rows(problem: Problem, rng: Random) -> Method:
     """So many rows that the chance of any missing tuple is below 1e-15."""
     rows = math.ceil(problem.block * math.log(problem.tuple_count * 1e15))
@@ -223,6 +228,12 @@ def _random_rows(problem: Problem, rng: Random) -> Method:
 
 
 # Each of these is imported on its first turn, which many runs never come to.
+
+
+def _general(goal: Goal) -> "General":
+    from exactca.construct.general import General
+
+    return General(goal)
 
 
 def _local_search(goal: Goal, rng: Random) -> Method:

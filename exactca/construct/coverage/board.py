@@ -24,9 +24,10 @@ class Board(NamedTuple):
     """
 
     points: Ints  # [row, column]
-    fixed: Flags  # [row, column]: the cells of seeds
+    holders: Longs  # [word, point]: the rows that hold it, as bits
+    fixed: Flags  # [row, column]: cells that must stay, such as those of seeds
     loss: Longs  # [row, column]: the weight of the tuples that need this very cell
-    changed: Longs  # [row, column]: the step at which it last changed
+    frozen: Longs  # [row, column]: the step from which it may change again
     slots: Ints  # [set]: its first slot, or -1 if it is not tracked
     tally: Ints  # [slot, field]
     missing: Ints  # [place]: the points of a tuple that no row holds, then its slot
@@ -40,22 +41,26 @@ class Board(NamedTuple):
 def empty_board(tuples: Tuples, points: Ints, fixed: Flags) -> Board:
     """It tracks no set yet. Memory that is never written costs nothing."""
     total, size = len(tuples.required), tuples.sets.shape[1]
+    rows = np.arange(len(points))[:, None]
+    holders = np.zeros((len(points) // 64 + 1, len(tuples.column)), np.int64)
+    np.bitwise_or.at(holders, (rows // 64, points), 1 << rows % 64)
     return Board(
         points=points,
+        holders=holders,
         fixed=fixed,
         loss=np.zeros(points.shape, np.int64),
-        changed=np.zeros(points.shape, np.int64),
+        frozen=np.zeros(points.shape, np.int64),
         slots=np.full(len(tuples.sets), -1, np.int32),
         tally=np.empty((total, 4), np.int32),
         missing=np.empty((total, size + 1), np.int32),
         links=np.empty((len(tuples.through), 2 * size), np.int32),
         ends=tuples.starts[:-1].copy(),
-        progress=np.array([len(points), 0, 0, 100, 0], np.int64),
+        progress=np.array([len(points), 0, 0, 0, 0], np.int64),
     )
 
 
 @inner
-def audit(board: Board, tuples: Tuples, chosen: int, weight: int) -> None:
+def audit(board: Board, tuples: Tuples, chosen: int) -> None:
     """Tracks an untracked set, unless each of its required tuples stands in two rows."""
     tally, progress = board.tally, board.progress
     start, size = progress[SLOTS], tuples.ranks[chosen + 1] - tuples.ranks[chosen]
@@ -70,19 +75,19 @@ def audit(board: Board, tuples: Tuples, chosen: int, weight: int) -> None:
         tally[slot, OWNER] ^= row
         scarce -= tally[slot, COUNT] == 2
         if scarce == 0:
-            progress[WORK] += size + row
+            progress[WORK] += 2 * (size + row)
             return
-    progress[WORK] += 2 * size + progress[ROWS]
+    progress[WORK] += 2 * (size + progress[ROWS])
     progress[SLOTS] += size
     board.slots[chosen] = start
     _link(board, tuples, chosen)
     for slot in range(start, start + size):
-        tally[slot, WEIGHT], tally[slot, SET] = weight, chosen
+        tally[slot, WEIGHT], tally[slot, SET] = 1, chosen
         if tally[slot, COUNT] == 0:
             spell(tuples, chosen, slot - shift, board.missing[progress[MISSING]])
             _list(board, tuples, slot)
         elif tally[slot, COUNT] == 1:
-            charge(board, tuples, slot, tally[slot, OWNER], weight)
+            charge(board, tuples, slot, tally[slot, OWNER], 1)
 
 
 @inlined
@@ -110,13 +115,32 @@ def change(board: Board, tuples: Tuples, row: int, column: int, point: int) -> N
     """Puts a point in a cell."""
     links, cells, old = board.links, board.points[row], board.points[row, column]
     for link in range(np.uint32(tuples.starts[column]), np.uint32(board.ends[column])):
-        base = links[link, 0]
-        for field in range(2, links.shape[1], 2):
-            base += cells[np.uint32(links[link, field])] * links[link, field + 1]
+        base = _base(links, link, cells)
         _release(board, tuples, np.uint32(base + old * links[link, 1]), row)
         _hold(board, tuples, np.uint32(base + point * links[link, 1]), row)
     cells[column] = point
+    board.holders[row >> 6, old] ^= 1 << (row & 63)
+    board.holders[row >> 6, point] ^= 1 << (row & 63)
     board.progress[WORK] += 2 * (board.ends[column] - tuples.starts[column])
+
+
+@inlined
+def stake(board: Board, tuples: Tuples, row: int, column: int) -> int:
+    """The loss of a cell, less the tuples that untallied changes to its row have taken already."""
+    links, cells, total = board.links, board.points[row], 0
+    for link in range(np.uint32(tuples.starts[column]), np.uint32(board.ends[column])):
+        tally = board.tally[np.uint32(_base(links, link, cells) + cells[column] * links[link, 1])]
+        total += tally[WEIGHT] * ((tally[COUNT] == 1) & (tally[OWNER] == row))
+    board.progress[WORK] += board.ends[column] - tuples.starts[column]
+    return total
+
+
+@inlined
+def _base(links: Ints, link: int, cells: Ints) -> int:
+    base: int = links[link, 0]
+    for field in range(2, links.shape[1], 2):
+        base += cells[np.uint32(links[link, field])] * links[link, field + 1]
+    return base
 
 
 @inner
@@ -133,6 +157,8 @@ def drop(board: Board, tuples: Tuples, row: int) -> None:
         code = rank_of(tuples, chosen, points[last]) - tuples.ranks[chosen]
         _release(board, tuples, slot + code, last)
         slot += tuples.ranks[chosen + 1] - tuples.ranks[chosen]
+    for point in points[last]:
+        board.holders[last >> 6, point] ^= 1 << (last & 63)
     board.progress[ROWS] = last
 
 

@@ -1,4 +1,4 @@
-"""Local search for ever fewer rows: which sets of columns it works on, and when it starts again."""
+"""Local search for ever fewer rows: where it starts, how far it steps, and when it gives up."""
 
 from collections.abc import Generator
 from random import Random
@@ -8,41 +8,52 @@ import numpy as np
 from exactca.construct.coverage.board import ROWS, WORK, empty_board
 from exactca.construct.coverage.draft import Draft
 from exactca.construct.coverage.legality import EFFORT
-from exactca.construct.coverage.repair import Scratch, repair
+from exactca.construct.coverage.repair import NEVER, repair, scratch_for
 from exactca.construct.coverage.tuples import Tuples
 from exactca.construct.goal import TURN, Goal, Method
-
-KNOBS = [2, 4, 0, 1000, 50, 0, 2]
+from exactca.model.array import Array
 
 
 def descent(goal: Goal, tuples: Tuples, rng: Random) -> Method:
-    draft, patience = Draft(goal.problem, rng), 10 * TURN
+    """Drops rows from the best array. When it is stuck it starts again, with more patience."""
+    draft, patience = Draft(goal.problem, rng), 5 * TURN
     while best := goal.best:
         draft.load(best.cells)
         draft.sow()
-        if len(draft) > len(best) or draft.fixed.any(axis=1).all():
+        if len(draft) > len(best) or draft.fixed.any(axis=1).all() or rng.random() < 0.3:
+            # Seeds stay in their rows during a search, so only this can make two share one.
             draft.load(np.delete(best.cells, rng.randrange(len(best)), axis=0))
             draft.sow(restless=rng.random())
-            yield TURN
-            if len(draft) >= len(best):
-                continue
-        yield from _descend(goal, tuples, draft, len(best) - 1, patience)
-        patience += patience // 2
+        yield len(goal.problem.seeds) * (len(best) + 5000)
+        if np.count_nonzero(draft.fixed.any(axis=1)) < len(best):
+            yield from descend(goal, tuples, draft, patience, "local search")
+            patience += patience // 2 * (goal.best is best)
 
 
-def _descend(goal: Goal, tuples: Tuples, draft: Draft, rows: int, patience: int) -> Method:
+def descend(
+    goal: Goal, tuples: Tuples, draft: Draft, patience: int, origin: str
+) -> Generator[int | Array, None, None]:
+    """Yields ever smaller arrays, until one takes too much work or another search is ahead.
+
+    Rows with a fixed cell are never dropped. The draft is left with the rows of the last try.
+    """
     board = empty_board(tuples, draft.points, draft.fixed)
-    scratch = Scratch(
-        np.empty(len(draft), np.int64),
-        np.empty(goal.problem.width, np.int32),
-        np.zeros(2, np.int64),
-        np.array(KNOBS),
-    )
-    spent, seeded = 0, np.count_nonzero(draft.fixed.any(axis=1))
-    while goal.best and seeded <= rows < len(goal.best) and spent < patience:
-        done = repair(board, tuples, draft.rules, scratch, rows, len(tuples.sets))
-        yield (work := int(board.progress[WORK] + draft.rules.state[EFFORT]))
-        spent += work
-        if done:
-            yield draft.array("local search", rows)
-            rows, spent = rows - 1, 0
+    scratch, kept = scratch_for(board), max(1, np.count_nonzero(draft.fixed.any(axis=1)))
+    rows, stride, spent, cheapest = min(len(draft), _size(goal) - 1), 1, 0, NEVER
+    patience += 200 * len(tuples.required)
+    while kept <= rows < _size(goal) and spent < (patience if stride == 1 else 30 * cheapest):
+        is_done = repair(board, tuples, draft.rules, scratch, rows)
+        spent += (work := int(board.progress[WORK] + draft.rules.state[EFFORT]))
+        yield work
+        if is_done:
+            yield draft.array(origin, rows)
+            # To audit and verify an array is a fixed cost, so while rows go easily, many go at once.
+            spent += 2 * len(tuples.required)
+            cheapest = min(cheapest, spent)
+            stride = max(1, min(rows // 24, 3 * stride * cheapest // spent, rows - kept))
+            rows, spent = rows - stride, 0
+    draft.cut(board.progress[ROWS])
+
+
+def _size(goal: Goal) -> int:
+    return len(goal.best) if goal.best else NEVER

@@ -46,6 +46,10 @@ class Draft:
         self._points = cells + self.rules.first[:-1]
         self._fixed, self._rows = np.zeros(cells.shape, np.bool_), len(cells)
 
+    def cut(self, rows: int) -> None:
+        """Keeps only the first rows."""
+        self._rows = min(self._rows, int(rows))
+
     def array(self, origin: str, rows: int | None = None) -> Array:
         return Array(self.problem, self.points[:rows] - self.rules.first[:-1], origin)
 

@@ -146,6 +146,19 @@ def impose(rules: Rules, row: Ints, fixed: Flags, wanted: Ints, worth: Longs) ->
 
 
 @inlined
+def clashes(rules: Rules, row: Ints, point: int) -> bool:
+    """Is it plain that a legal row cannot take this point, unless other cells change too?"""
+    column = rules.column[point]
+    old, part = row[column], rules.part[column]
+    if part < 0 or rules.gated[part]:
+        return False
+    row[column] = point
+    broken = _breaks(rules, row, 2 * point + 1) or _breaks(rules, row, 2 * old)
+    row[column] = old
+    return broken
+
+
+@inlined
 def undo(rules: Rules, row: Ints, count: int) -> None:
     """Takes back the last `impose`, which returned `count`."""
     for change in range(count):
