@@ -1,6 +1,4 @@
 import json
-import signal
-import threading
 from itertools import combinations
 from random import Random
 
@@ -9,7 +7,7 @@ import pytest
 from models import tiny_models
 from typer.testing import CliRunner
 
-from exactca import Array, InputError, Interrupted, Problem, TooLarge, compare, generate, verify
+from exactca import Array, InputError, Problem, TooLarge, compare, generate, verify
 from exactca.cli.main import app
 from exactca.construct.coverage import policies
 from exactca.construct.coverage.builder import Builder
@@ -120,17 +118,14 @@ def test_a_given_limit_keeps_a_search_going():
     assert generate("3^5", time_limit=0, give_up=True).status == "bounded"
 
 
-def test_ctrl_c_completes_the_rows_so_far(monkeypatch):
+def test_a_stopped_run_completes_the_rows_so_far(monkeypatch):
     def interrupted(builder):
         builder.add_best(())
-        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        while True:
-            builder.plain_row()
+        builder.clock.stop()  # as Ctrl-C and the time limit do
+        policies.aetg(builder)
 
     monkeypatch.setitem(policies.POLICIES, "aetg", interrupted)
-    with pytest.raises(Interrupted) as caught:
-        generate("3^5", method="aetg")
-    result = caught.value.result
+    result = generate("3^5", method="aetg")
     assert verify(result.array).valid
     assert result.upper_reason == "aetg for 1 row(s), and then plain greedy rows"
 

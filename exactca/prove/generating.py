@@ -63,7 +63,8 @@ def generate(
     run = Run(as_problem(problem, strength), options)
     require_verifiable(run.problem)
     if method != "auto":
-        _require_size(run.problem, method, MAX_TUPLES if method == "ipog" else MAX_LOCAL_TUPLES)
+        is_lean = method == "ipog" and run.problem.is_plain  # it holds one column's tuples
+        _require_size(run.problem, method, MAX_TUPLES if is_lean else MAX_LOCAL_TUPLES)
     if compact:
         _require_size(run.problem, "compaction", MAX_LOCAL_TUPLES)
     generation = _Generation(run, method, time_limit is None if give_up is None else give_up)
@@ -76,6 +77,7 @@ def require_method(method: str) -> None:
 
 
 def _require_size(problem: Problem, name: str, tuples: int) -> None:
+    tuples //= 3 if problem.has_clean_column else 1  # that column triples the tables
     if problem.tuple_count > tuples or problem.block * problem.width > MAX_BLOCK_CELLS:
         raise TooLarge(
             f"{problem.notation} at strength {problem.strength} has {problem.tuple_count:,} tuples "

@@ -54,7 +54,7 @@ def _anneal(board: Board, tuples: Tuples, rules: Rules, cursor: Longs, temperatu
     while progress[WORK] + rules.state[EFFORT] < TURN:
         if cursor[AUDITED] < len(tuples.sets):
             if board.slots[cursor[AUDITED]] < 0:
-                audit(board, tuples, cursor[AUDITED], 1)
+                audit(board, tuples, cursor[AUDITED])
             cursor[AUDITED] += 1
         elif progress[MISSING]:
             # So a move that loses d tuples is made with the chance exp(-d / temperature).
