@@ -212,3 +212,9 @@ def test_model_files_go_by_their_names(tmp_path):
     assert [cell.label for cell in table.cells] == [*map(str, paths[:2]), "n.model"]
     names = [cell.certificate.name for cell in table.cells]
     assert names == ["t2-m.model.cert", "t2-m.model-2.cert", "t2-n.model.cert"]
+
+
+def test_model_options_shape_every_cell():
+    table = exactca.table(["2^5"], t="1..2", k="5..6", v=2, groups=["1-3@3"])
+    assert spans(table) == [(8, 8)] * 6
+    assert all(cell.published.lower is None for cell in table.cells)

@@ -48,25 +48,20 @@ def compare(
     memory_limit: Annotated[float, Option(metavar="MB", help="0 for no limit.")] = 4000,
     jobs: Annotated[int, Option(metavar="J", help="Cores for each run.")] = 1,
     seed: options.Seed = 0,
-    output: Annotated[
-        list[Path] | None,
-        Option("--output", "-o", metavar="FILE", help="Write the table, by suffix; repeat it."),
-    ] = None,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw a cactus plot: .png, .svg or .pdf.")
-    ] = None,
+    output: options.Tables = None,
+    plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
     """Put the same questions to several engines, and measure each run under the limits."""
     from exactca.formats.tables import require_format
-    from exactca.report import cactus, comparing
+    from exactca.report import cactus, comparing, plots
 
     for path in output or ():
         require_format(path)
     if plot is not None and method:
         raise InputError("--plot draws engines; leave it out with --method")
     if plot is not None:
-        cactus.require_plot(plot)
+        plots.require_plot(plot)
     code = Exit.ANSWER
     try:
         result = comparing.compare(

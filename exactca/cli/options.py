@@ -36,6 +36,13 @@ Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write here; the suffix picks the format."),
 ]
+Tables = Annotated[
+    list[Path] | None,
+    Option("--output", "-o", metavar="FILE", help="Write the table, by suffix; repeat it."),
+]
+Plot = Annotated[
+    Path | None, Option("--plot", metavar="FILE", help="Draw a plot: .png, .svg or .pdf.")
+]
 Certificate = Annotated[
     Path | None, Option("--certificate", metavar="FILE", help="Write a certificate, and check it.")
 ]

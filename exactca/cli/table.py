@@ -35,27 +35,22 @@ def table(
     time_limit: options.TimeLimit = 60,
     jobs: options.Jobs = None,
     seed: options.Seed = 0,
-    output: Annotated[
-        list[Path] | None,
-        Option("--output", "-o", metavar="FILE", help="Write the table, by suffix; repeat it."),
-    ] = None,
-    plot: Annotated[
-        Path | None, Option(metavar="FILE", help="Draw the bounds against k: .png, .svg or .pdf.")
-    ] = None,
+    output: options.Tables = None,
+    plot: options.Plot = None,
     as_json: options.Json = False,
 ) -> None:
     """Tabulate both bounds beside the published ones. The time limit is for each cell."""
     from exactca.cli import printing
     from exactca.formats.tables import require_format
-    from exactca.report import cactus, table_plot, tabulating
+    from exactca.report import plots, table_plot, tabulating
     from exactca.runtime.files import require_distinct
 
     for path in output or ():
         require_format(path)
     if plot is not None:
-        cactus.require_plot(plot)
-    models = {Path(problem).resolve() for problem in problems or ()}
-    require_distinct(*output or (), plot, reference, certificates, checkpoint, *models)
+        plots.require_plot(plot)
+    for model in None, *(problems or ()):
+        require_distinct(*output or (), plot, reference, certificates, checkpoint, model)
     result, mishap = printing.run_showing_progress(
         lambda report: tabulating.table(
             problems or (),

@@ -14,7 +14,6 @@ from exactca.model.errors import InputError, TooLarge
 from exactca.model.logic import Partial
 from exactca.model.problem import Problem
 
-FORMATS = ("cpsat",)
 MAX_LITERALS = 10_000_000
 HEAD = 2  # the first columns, which counts put in order; lexicographic order takes the rest
 
@@ -235,8 +234,7 @@ def array_of(problem: Problem, rows: int, solution: Sequence[int]) -> Array:
 
 
 def export(problem: Problem, rows: int, format: str, symmetry: bool) -> bytes:
-    if format not in FORMATS:
-        raise InputError(f"the CP-SAT model has no format {format!r}; choose cpsat")
+    """It has one format; the argument is there for the likeness to `set_cover.export`."""
     return Model(problem.normal, rows, symmetry).text().encode()
 
 

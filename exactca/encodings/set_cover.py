@@ -17,7 +17,6 @@ from exactca.model.array import Array, Cells
 from exactca.model.errors import InputError, TooLarge
 from exactca.model.problem import Problem
 
-FORMATS = ("lp", "mps")
 MAX_ROWS = 100_000
 MAX_ENTRIES = 2_000_000  # rows times sets of columns
 
@@ -128,9 +127,7 @@ def array_of(problem: Problem, chosen: Sequence[int]) -> Array:
 
 
 def export(problem: Problem, rows: int, format: str, symmetry: bool) -> bytes:
-    if format not in FORMATS:
-        raise InputError(f"set cover has no format {format!r}; choose from {', '.join(FORMATS)}")
-    write = _lp_lines if format == "lp" else _mps_lines
+    write = {"lp": _lp_lines, "mps": _mps_lines}[format]
     count = require_listable(problem.normal)
     lines = write(count, list(programme(problem.normal, rows, symmetry)))
     return "".join(f"{line}\n" for line in lines).encode()

@@ -3,10 +3,12 @@
 import json
 import sys
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 from exactca.formats import delimited, markup
 from exactca.formats.markup import Record
@@ -71,7 +73,7 @@ def format_sheet(sheet: Sheet, suffix: str, **about: object) -> str:
 
 
 def write_table(header: Sequence[str], rows: Rows, path: FilePath, **about: object) -> None:
-    write_formatted(path, partial(format_table, header, rows, **about))
+    write_formatted(path, lambda suffix: format_table(header, rows, suffix, **about))
 
 
 def write_formatted(path: FilePath, text_for: Callable[[str], str]) -> None:
@@ -83,8 +85,15 @@ def write_formatted(path: FilePath, text_for: Callable[[str], str]) -> None:
 
 
 def read_text(path: FilePath) -> str:
+    with opened_text(path) as file:
+        return file.read()
+
+
+@contextmanager
+def opened_text(path: FilePath) -> Iterator[TextIO]:
     try:
-        return Path(path).read_text(encoding="utf-8-sig")
+        with open(path, encoding="utf-8-sig") as file:
+            yield file
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:

@@ -6,6 +6,7 @@ They need attributes and unbounded values, so they are no part of a Problem and 
 import ast
 import re
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from simpleeval import DEFAULT_OPERATORS, EvalWithCompoundTypes
@@ -23,6 +24,7 @@ _SPELLINGS = {"this'": "self.", "&&": " and ", "||": " or ", "!": " not "}
 _SPELLING = re.compile(rf"\bthis'|{STRING}|&&|\|\||!(?!=)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+][0-9]+)?")
 _KNOWN = tuple(EvalWithCompoundTypes().nodes)
+_spelled = lru_cache(1024)(ast.unparse)  # a clause is judged at every call
 
 Evaluate = Callable[[Mapping[Any, Any]], Any]
 
@@ -49,7 +51,7 @@ def evaluate(
     tree: ast.expr, names: Mapping[str, Any], functions: Mapping[str, Callable[..., Any]]
 ) -> Any:
     walker = EvalWithCompoundTypes(functions={**functions, **FUNCTIONS}, names=names)
-    return walker.eval(ast.unparse(tree), tree)
+    return walker.eval(_spelled(tree), tree)
 
 
 def prepared(tree: ast.expr, leaves: Mapping[str, Evaluate]) -> Evaluate:

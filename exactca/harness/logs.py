@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from exactca.formats.tables import read_table
+from exactca.formats.tables import opened_text, read_table
 from exactca.harness.expressions import literal
 from exactca.model.errors import InputError
 from exactca.runtime.files import FilePath, atomic_write
@@ -33,24 +33,19 @@ def write_log(events: Iterable[Mapping[str, Any]], path: FilePath) -> None:
 
 def _lines(path: FilePath) -> Iterator[Entry]:
     decode = json.JSONDecoder().decode
-    try:
-        with open(path, encoding="utf-8-sig") as file:
-            for line, text in enumerate(file, 1):
-                try:
-                    fields = decode(text)
-                except (ValueError, RecursionError):
-                    fields = None
-                if type(fields) is dict:
-                    yield line, fields, text
-                elif text.strip():
-                    raise InputError(
-                        f"{path}, line {line}: {text.strip()[:40]!r} is not a JSON object; "
-                        "give one on each line, or end a table's name in .csv"
-                    )
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text; save it again as UTF-8") from error
+    with opened_text(path) as file:
+        for line, text in enumerate(file, 1):
+            try:
+                fields = decode(text)
+            except (ValueError, RecursionError):
+                fields = None
+            if type(fields) is dict:
+                yield line, fields, text
+            elif text.strip():
+                raise InputError(
+                    f"{path}, line {line}: {text.strip()[:40]!r} is not a JSON object; "
+                    "give one on each line, or end a table's name in .csv"
+                )
 
 
 def _rows(path: FilePath, wanted: set[str]) -> Iterator[Entry]:

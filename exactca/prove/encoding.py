@@ -55,9 +55,9 @@ def encode(
     _require_known("symmetry", symmetry, SYMMETRIES if format == "dimacs" else ("full", "none"))
     if variable_map is not None:
         require_writable(variable_map)
-    for file in None, *problem.files:
+    for source in None, *problem.files:
         require_distinct(
-            file, output if isinstance(output, str | os.PathLike) else None, variable_map
+            source, output if isinstance(output, str | os.PathLike) else None, variable_map
         )
 
     normal = analysed(problem)  # which refuses a model that contradicts itself, in any format

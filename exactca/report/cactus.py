@@ -1,24 +1,12 @@
 """The cactus plot: how many questions each engine answers within a given time for each."""
 
-from importlib.util import find_spec
 from itertools import cycle
-from pathlib import Path
 
-from exactca.model.errors import InputError
 from exactca.report.comparison import Comparison
-from exactca.runtime.files import FilePath, atomic_write, require_writable
+from exactca.report.plots import require_plot, save_plot
+from exactca.runtime.files import FilePath
 
-SUFFIXES = (".png", ".svg", ".pdf")
 _LEAST_SECONDS = 0.001  # the scale is logarithmic
-
-
-def require_plot(path: FilePath) -> None:
-    """Refuses now, rather than after a long comparison, a plot that cannot be drawn."""
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise InputError(f"cannot plot to {path}; end its name in one of {', '.join(SUFFIXES)}")
-    if find_spec("matplotlib") is None:
-        raise InputError("a plot needs matplotlib; install it, or exactca with its extra `plot`")
-    require_writable(path)
 
 
 def curves(comparison: Comparison) -> dict[str, list[float]]:
@@ -53,5 +41,4 @@ def write_cactus(comparison: Comparison, path: FilePath) -> None:
     axes.grid(alpha=0.3)
     if comparison.runs:
         figure.legend(loc="outside right upper", frameon=False)
-    with atomic_write(path) as file:
-        figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=150)
+    save_plot(figure, path)

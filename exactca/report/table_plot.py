@@ -2,15 +2,14 @@
 
 import math
 from collections import defaultdict
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from exactca.model.errors import TooLarge
 from exactca.report.bounds_table import BoundsTable
-from exactca.report.cactus import require_plot
+from exactca.report.plots import require_plot, save_plot
 from exactca.report.published import uniform_shape
 from exactca.report.table_cells import Cell
-from exactca.runtime.files import FilePath, atomic_write
+from exactca.runtime.files import FilePath
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -41,8 +40,7 @@ def plot_table(table: BoundsTable, path: FilePath) -> None:
         handles, labels = axes.get_legend_handles_labels()
         legend.update(zip(labels, handles, strict=True))
     figure.legend(handles=list(legend.values()), loc="outside lower center", ncols=4, frameon=False)
-    with atomic_write(path) as file:
-        figure.savefig(file, format=Path(path).suffix.lower()[1:], dpi=150)
+    save_plot(figure, path)
 
 
 def _draw(axes: "Axes", cells: list[Cell], is_series: bool) -> None:

@@ -8,11 +8,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Unpack
 
 from exactca.certificate import shares, steps
 from exactca.certificate.steps import Bound
 from exactca.checker.arrays import verified
-from exactca.formats.levels import ProblemLike, as_problem, names_a_file
+from exactca.formats.levels import ProblemLike, names_a_file
+from exactca.formats.models.reading import ModelOptions, read_model
 from exactca.model.errors import InputError, Interrupted, NotSaved, SelfCheckError, TooLarge
 from exactca.model.problem import Problem
 from exactca.model.results import Progress, Result
@@ -59,17 +61,20 @@ def table(
     jobs: int | None = None,
     seed: int = 0,
     progress: Callable[[Progress], None] | None = None,
+    **model: Unpack[ModelOptions],
 ) -> BoundsTable:
     """Both bounds for each problem and each CAN(t,k,v). The time limit is for each cell.
 
-    `certificates` is a folder. Ctrl-C raises Interrupted, with the table so far.
+    `certificates` is a folder, and the options of `read_model` shape every cell. Ctrl-C raises
+    Interrupted, with the table so far.
     """
     if isinstance(problems, str | os.PathLike | Problem):
         problems = [problems]
-    named, remarks = _named_problems(problems, t, k, v)
+    named, remarks = _named_problems(problems, t, k, v, model)
     options = Options(engine=engine, time_limit=time_limit, jobs=jobs, seed=seed, progress=progress)
     Run(named[0][1], options)  # refuses a bad option before any file is made
-    require_distinct(reference, certificates, checkpoint)
+    for file in {None, *(file for _, problem in named for file in problem.files)}:
+        require_distinct(reference, certificates, checkpoint, file)
     published = Reference(reference)
     tasks = [
         Task(label, problem, Clock.for_limit(time_limit).remaining) for label, problem in named
@@ -120,7 +125,11 @@ def table(
 
 
 def _named_problems(
-    problems: Sequence[ProblemLike], t: Numbers | None, k: Numbers | None, v: Numbers | None
+    problems: Sequence[ProblemLike],
+    t: Numbers | None,
+    k: Numbers | None,
+    v: Numbers | None,
+    model: ModelOptions,
 ) -> tuple[list[tuple[str, Problem]], list[str]]:
     """The cells with their labels, and remarks on those that do not exist."""
     if (k is None) != (v is None) or (k is None and not problems):
@@ -135,7 +144,7 @@ def _named_problems(
     named, narrow = [], 0
     for given, name in zip(problems, _file_names(problems), strict=True):
         for strength in strengths:
-            problem = as_problem(given, strength)
+            problem = read_model(given, strength, **model)
             named.append((name or problem.notation, problem))
     for strength in strengths:
         for level in levels:
@@ -143,7 +152,8 @@ def _named_problems(
                 if strength != "max" and width < int(strength or 2):
                     narrow += 1
                 else:
-                    named.append((f"{level}^{width}", as_problem([level] * width, strength)))
+                    problem = read_model([level] * width, strength, **model)
+                    named.append((f"{level}^{width}", problem))
     if not named:
         raise InputError("every k is below every t; an array needs at least t columns")
     return named, [f"{narrow} cell(s) with k below t are left out"] * bool(narrow)
