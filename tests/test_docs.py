@@ -66,11 +66,12 @@ def try_command(command, shown, marks):
             end = arguments.index("--") if "--" in arguments else None
             assert CliRunner().invoke(app, [*arguments[:end], "--help"]).exit_code == 0, command
         return
+    is_quick = program in ("exactca", "python") and "--time-limit" not in arguments
+    assert is_quick, f"mark it as not run: {command}"
     if program == "exactca" and not {">", "|"} & set(arguments):  # spares loading numba each time
         result = CliRunner().invoke(app, arguments, catch_exceptions=False)
         code, output = result.exit_code, result.output
     else:
-        assert program in ("exactca", "python"), f"mark it as not run: {command}"
         code, output = subprocess.getstatusoutput(command)
     assert code == ("exits 1" in marks), f"{command}\n{output}"
     assert " ".join(shown.removesuffix("...").split()) in " ".join(output.split()), command
