@@ -3,15 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
-from exactca.model.errors import InputError, InvalidProof
+from exactca.model.errors import InputError, InvalidProof, TooLarge
 from exactca.model.logic import Logic
-from exactca.model.problem import Column, Group, Problem, Seed
+from exactca.model.problem import Column, Group, Problem, Seed, require_width
 
 MAX_POINTS = 1_000_000  # values of all columns together, in a problem that is not plain
 
 
 def stated_problem(levels: list[int], strength: int, names: Any, model: dict[str, Any]) -> Problem:
+    if model and sum(levels) > MAX_POINTS:
+        raise TooLarge(f"the model has more than the limit of {MAX_POINTS:,} values")
     try:
+        require_width(len(levels))
         problem = _named(Problem.of(levels, 1 if model else strength), names)
         return _with_model(problem, strength, **model) if model else problem
     except InputError as error:
@@ -44,8 +47,7 @@ def _with_model(
     points = problem.first[-1]
     pairs = list(zip(problem.columns, negative, strict=False))
     is_sound = (
-        points <= MAX_POINTS
-        and len(negative) == problem.width
+        len(negative) == problem.width
         and all(0 <= symbol < len(column.values) for column, bad in pairs for symbol in bad)
         and all(groups)
         and all(0 < abs(x) <= points + gate for gate, inputs in enumerate(gates) for x in inputs)

@@ -1,6 +1,7 @@
 """The `exactca` program. A command imports the library only when it runs, so help is instant."""
 
 import gc
+import io
 import sys
 from typing import Annotated, NoReturn
 
@@ -66,9 +67,13 @@ app.add_typer(sequence, name="sequence")
 
 def main() -> None:
     gc.set_threshold(100_000)  # loading numba makes many objects and no garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names and values may hold any letter
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="exactca")
     except InputError as error:
+        _fail(Exit.BAD_INPUT, f"error: {error}")
+    except OSError as error:  # a full disk under standard output or a temporary file, say
         _fail(Exit.BAD_INPUT, f"error: {error}")
     except OutOfTime:
         _fail(Exit.LIMIT, "the time limit came before any answer; raise --time-limit")

@@ -1,7 +1,6 @@
 """The options that shape a model, declared once for every command that takes one."""
 
 import inspect
-import io
 import sys
 from collections.abc import Callable
 from dataclasses import replace
@@ -66,8 +65,6 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_model(**given: Any) -> None:
-        if isinstance(sys.stdout, io.TextIOWrapper):  # values may hold any letter
-            sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
         options = {name: given.pop(name) for name in _OPTIONS}
         chosen = {name: value for name, value in options.items() if value not in (None, False, [])}
         problems = [_read(text, chosen, given) for text in _listed(given[source])]

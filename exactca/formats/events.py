@@ -11,8 +11,8 @@ import numpy as np
 
 from exactca.formats.levels import Strength, parse_strength
 from exactca.formats.tables import Table, read_text
-from exactca.model.errors import InputError
-from exactca.model.events import Events, Name, Orders
+from exactca.model.errors import InputError, TooLarge
+from exactca.model.events import MAX_EVENTS, Events, Name, Orders
 from exactca.runtime.files import FilePath
 
 EventsLike = Events | int | FilePath | Sequence[Name]  # a text is a count or a path
@@ -37,6 +37,7 @@ def as_events(events: EventsLike, strength: Strength = None) -> Events:
 def parse_events(text: str, place: str, strength: Strength = None) -> Events:
     lines: dict[str, int] = {}  # where each event is listed
     rules: dict[tuple[str, str], int] = {}
+    named: set[str] = set()
     stated = None
     for number, line in enumerate(text.split("\n"), 1):
         where = f"{place}, line {number}"
@@ -50,7 +51,10 @@ def parse_events(text: str, place: str, strength: Strength = None) -> Events:
         elif len(groups) > 1:
             if not all(groups):
                 raise InputError(f"{where}: a rule needs events on both sides, as in `a < b`")
-            for earlier, later in pairwise(groups):
+            named.update(*groups)
+            if len(named) > MAX_EVENTS:  # before their pairs fill the memory
+                raise TooLarge(f"{where}: the rules name over the limit of {MAX_EVENTS:,} events")
+            for earlier, later in pairwise(map(dict.fromkeys, groups)):
                 rules |= dict.fromkeys(product(earlier, later), number)
         else:
             for name in groups[0]:

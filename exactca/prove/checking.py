@@ -80,7 +80,7 @@ def check(
                     return _order_verdict(reader.stated, reader.orders, steps, folder)
                 return _verdict(check_certificate(reader, effort), folder)
         except InvalidProof as refusal:
-            return Verdict(False, str(refusal))
+            return Verdict(False, _printable(str(refusal)))
 
     return interruptible(work, effort.clock)
 
@@ -120,6 +120,11 @@ def _require_about(stated: Problem | Events, model: Any, strength: Strength) -> 
         raise InvalidProof(f"it is about {stated.number_name}, not {wanted.number_name}")
     if not is_same:
         raise InvalidProof(others)
+
+
+def _printable(text: str) -> str:
+    """A refusal may quote the file, whose line breaks and escapes could forge a verdict."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def _made(folder: Path) -> Path:

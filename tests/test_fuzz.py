@@ -1,0 +1,258 @@
+"""Damaged input gives a result or a message, and a damaged certificate proves nothing false.
+
+Set FUZZ to a number to run that many times as long, on other seeds.
+"""
+
+import gzip
+import io
+import json
+import os
+import random
+import re
+import shutil
+from copy import deepcopy
+from functools import cache, partial
+from math import inf
+from pathlib import Path
+
+import numpy as np
+import pytest
+from commands import run
+
+import exactca
+from exactca import Events, InputError, OutOfTime, TooLarge
+from exactca.certificate.schema import CELLS, EVENTS, KINDS, MODEL, Lists, Table
+from exactca.certificate.steps import Blob
+from exactca.formats.events import as_events
+from exactca.formats.machines import as_machine
+from exactca.harness.documents import read_plan
+from exactca.harness.outcomes import read_outcomes
+from exactca.report.published import Reference
+
+FUZZ = int(os.environ.get("FUZZ", "1"))
+EXAMPLES = Path(__file__).parents[1] / "examples"
+STORED = sorted((Path(__file__).parent / "certificates" / "v2").glob("*.cert"))
+
+ODD_WORDS = [
+    *"()[]{}<>@$~|#&=\\\"'-*/%,;:.\t\r\n\0²٣\u2028",
+    *("0", "-1", "nan", "1e999", "9" * 30, "9" * 5000, "null", "[]", "{}", "\\ud800"),
+    *("[" * 2000, "(" * 2000),
+]
+ODD_VALUES = [None, True, -1, 0, 1.5, 2**31, 2**63, 10**400, "", "\ud800", [], [[]], [0, 2**40], {}]
+
+LOG = '{"event": "produce", "item": 1, "trace": 1}\n{"event": "consume", "item": 1, "trace": 1}\n'
+GRAPHML = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="e" for="edge" attr.name="event" attr.type="string"><default>x</default></key>
+<key id="s" for="node" attr.name="start" attr.type="boolean"/><graph edgedefault="directed">
+<node id="a"><data key="s">true</data></node><node id="b"/>
+<edge source="a" target="b"><data key="e">go</data></edge></graph></graphml>"""
+GML = 'graph [ directed 1 node [ id 0 label "a" ] edge [ source 0 target 0 event "go" ] ]'
+NODE_LINK = """{"graph": {"start": "a"}, "nodes": [{"id": "a"}, {"id": 2}],
+"edges": [{"source": "a", "target": 2, "event": "go"}]}"""
+
+
+def example(name):
+    return (EXAMPLES / name).read_text(encoding="utf-8")
+
+
+def on_graph(path):
+    return exactca.read_model("3^4", graph=path)
+
+
+def as_seeds(path):
+    return exactca.read_model(EXAMPLES / "models/checkout.pict", seed_rows=path)
+
+
+# The name of a file, a sound text for it, and what reads it. test_model_files.py has the models.
+READERS = [
+    ("a.csv", 'title\nos,bits\nmac,32\n"a, b",*\nmac,64\n', exactca.verify),
+    ("a.tsv", "a\tb\n0\t1\n1\t-\n", partial(exactca.verify, model="2^2")),
+    ("a.json", '{"strength": 2, "columns": ["a", "b"], "rows": [[0, 1], [1, 0]]}', exactca.verify),
+    ("b.json", '[[{"key": "a", "value": "x"}, {"key": "b", "value": 1}]]', exactca.verify),
+    ("a.md", "| a | b |\n|---|---|\n| x\\| | 1 |\n| y | 2 |\n", exactca.verify),
+    ("a.tex", "\\begin{tabular}{ll}\na & b \\\\\nx\\_ & 1 \\\\\n\\end{tabular}", exactca.verify),
+    ("a.txt", "C a comment\n2 3 2^3 2\n0 1 2\n1 0 1\n", exactca.verify),
+    ("b.txt", "CA(2,2,3,2)\n[0, 1, 1]\n[1, 0, 1]\n", exactca.verify),
+    ("c.txt", "2\n0 1 -\n1 0 1\n", exactca.verify),
+    ("seeds.tsv", example("models/checkout.seeds.tsv"), as_seeds),
+    ("edges.txt", "source,target\n1,2\n# a comment\n2 3 {'weight': 1}\n4\n", on_graph),
+    ("graph.col", "c a path\np edge 4 2\ne 1 2\ne 2 3\n", on_graph),
+    ("a.events", example("sequences/laptop.events"), as_events),
+    ("orders.csv", example("sequences/latin-square.csv"), exactca.sequence_verify),
+    ("orders.json", '{"strength": 2, "rows": [["a", "b"], ["b", "a"]]}', exactca.sequence_verify),
+    ("machine.csv", example("sequences/session.csv"), as_machine),
+    ("machine.graphml", GRAPHML, as_machine),
+    ("machine.gml", GML, as_machine),
+    ("machine.json", NODE_LINK, as_machine),
+    ("bounds.csv", "t,k,v,lower,upper,source\n2,8..9,3,13,13,Doe\n2,4,3,,9,\n", Reference),
+    ("results.csv", "a,b,result\nx,1,pass\ny,2,fail\n", lambda path: read_outcomes(path, None, 2)),
+    ("config.xml", example("shipping/config.xml"), lambda path: read_plan(path, None)),
+    ("a.rules", example("store/store.rules"), lambda path: exactca.trace(path, "log.jsonl")),
+    ("a.jsonl", LOG, partial(exactca.trace, EXAMPLES / "store/store.rules")),
+    ("log.csv", "event,item\nproduce,1\n", partial(exactca.trace, EXAMPLES / "store/store.rules")),
+]
+
+
+def garbled(text, rng):
+    pieces = re.findall(r"\w+|\s+|.", text)
+    for _ in range(rng.randint(1, 3)):
+        start = rng.randrange(len(pieces) + 1)
+        words = rng.choices(rng.choice([pieces or [""], ODD_WORDS]), k=rng.randrange(3))
+        pieces[start : start + rng.choice([0, 1, 1, 3])] = words
+    return "".join(pieces)
+
+
+@pytest.mark.parametrize(("name", "text", "read"), READERS, ids=[each[0] for each in READERS])
+def test_any_text_gives_a_result_or_a_message(name, text, read, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(EXAMPLES / "shipping/suite.csv", tmp_path)
+    Path("log.jsonl").write_text(LOG)
+    rng, path, refused = random.Random(FUZZ), Path(name), 0
+    path.write_text(text, encoding="utf-8")
+    read(path)
+    for _ in range(60 * FUZZ):
+        path.write_text(garbled(text, rng), encoding="utf-8")
+        try:
+            read(path)
+        except InputError:
+            refused += 1
+    assert refused
+
+
+def unpacked(path):
+    """Each record of a certificate: its JSON, and what follows that, by field."""
+    file, records = io.BytesIO(gzip.decompress(path.read_bytes())), []
+
+    def numbers(dtype, count):
+        return np.frombuffer(file.read(count * np.dtype(dtype).itemsize), dtype).tolist()
+
+    file.readline()
+    while line := file.readline():
+        record, data = json.loads(line), {}
+        for name, field in fields_of(record).items():
+            if isinstance(field, Table):
+                data[name] = [numbers(field.dtype, record[name][1]) for _ in range(record[name][0])]
+            elif isinstance(field, Lists):
+                data[name] = [numbers("<i4", length) for length in numbers("<i4", record[name])]
+            elif field is Blob:
+                data[name] = [numbers("u1", record[name])]
+        records.append((record, data, fields_of(record)))
+    return records
+
+
+def fields_of(record):
+    if "kind" in record:
+        return KINDS[record["kind"]][1]
+    stated = EVENTS if "events" in record else MODEL if record["model"] else {}
+    return {**stated, "array": CELLS} if "array" in record else stated
+
+
+def repacked(records):
+    pieces = [b"exactca certificate 2\n"]
+    for record, data, fields in records:
+        pieces.append(json.dumps(record).encode() + b"\n")
+        for name, lists in data.items():
+            dtype = "u1" if fields[name] is Blob else getattr(fields[name], "dtype", "<i4")
+            if isinstance(fields[name], Lists):
+                pieces.append(np.array([len(each) for each in lists], dtype).tobytes())
+            pieces.append(np.array([x for each in lists for x in each]).astype(dtype).tobytes())
+    return gzip.compress(b"".join(pieces), 1)
+
+
+def nudge(items, rng, other):
+    """Drops, repeats, moves or replaces one of the items."""
+    place = rng.randrange(len(items) + 1)
+    taken, items[place : place + 1] = items[place : place + 1], []
+    for each in rng.choice([[], taken, taken * 2, [other], [other], [*taken, other]]):
+        items.insert(rng.choice([place, place, 0]), deepcopy(each))
+
+
+def tamper(records, rng):
+    """Changes one field. The counts in the JSON mostly stay true, so the checker is reached."""
+    record, data, fields = rng.choice(records)
+    name = rng.choice([*record, *data, *data])
+    value = record[name]
+    if rng.random() < 0.15:
+        record[name] = rng.choice(ODD_VALUES)
+    elif name in data:
+        lists = data[name]
+        each = rng.choice(lists or [[]])
+        number = rng.choice([rng.randrange(-2, 16), rng.choice(each or [0]) + 1, 2**31 - 1])
+        if not lists or rng.random() < 0.4:
+            nudge(lists, rng, rng.choice([[], [number], each[1:], sorted({*each, number})]))
+        elif isinstance(fields[name], Table) and each:
+            each[rng.randrange(len(each))] = rng.randrange(-1, 4)
+        else:
+            nudge(each, rng, number)
+        shape = [len(lists), len(lists[0]) if lists else 0]
+        record[name] = shape if isinstance(fields[name], Table) else len(lists)
+        if fields[name] is Blob:
+            record[name] = sum(map(len, lists))
+    elif isinstance(value, list):
+        nudge(value, rng, rng.choice([1, 2, 3, rng.choice(ODD_VALUES)]))
+    elif isinstance(value, int):
+        record[name] += rng.choice([-1, 1, 1, 2])
+
+
+@cache
+def least_rows(problem):
+    """Bounds from a search, which are sound however short it is."""
+    search = exactca.sequence_generate if isinstance(problem, Events) else exactca.solve
+    try:
+        found = search(problem, time_limit=0.2)
+    except (InputError, OutOfTime):  # such as a seed that no legal row holds
+        return 0, inf
+    return found.lower, found.upper or inf
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
+def test_a_tampered_certificate_proves_nothing_false(path, tmp_path):
+    rng, sound, outcomes = random.Random(FUZZ), unpacked(path), set()
+    for _ in range(60 * FUZZ):
+        records = [(deepcopy(record), deepcopy(data), fields) for record, data, fields in sound]
+        if rng.random() < 0.5:  # else the array refuses most other problems, and hides the steps
+            del records[0][0]["array"], records[0][1]["array"]
+        records[-1][0]["rows"] += rng.random() < 0.3
+        for _ in range(rng.randint(1, 2)):
+            tamper(records, rng)
+        (tmp_path / "proof").write_bytes(repacked(records))
+        try:
+            verdict = exactca.check(tmp_path / "proof", jobs=1)
+        except InputError:
+            continue
+        outcomes.add(verdict.valid)
+        assert verdict.statement.isprintable()
+        if verdict.valid:
+            lower, upper = least_rows(verdict.problem)
+            assert (verdict.lower or 0) <= upper and (verdict.upper or lower) >= lower
+    assert outcomes == {True, False}
+
+
+def test_a_refusal_cannot_forge_a_verdict(tmp_path):
+    records = unpacked(next(path for path in STORED if path.stem == "order-count"))
+    head, data, _ = records[0]
+    head["events"][0], data["array"][0] = "\ud800\x1b[1A\nvalid: é", [1] * len(head["events"])
+    (tmp_path / "proof").write_bytes(repacked(records))
+    assert exactca.check(tmp_path / "proof").statement.endswith(r"\ud800\x1b[1A\nvalid: é")
+
+
+def test_a_model_past_the_limit_is_not_called_false(tmp_path):
+    records = unpacked(next(path for path in STORED if path.stem == "sum"))
+    records[0][0]["levels"] = [10_000] * 101
+    (tmp_path / "proof").write_bytes(repacked(records))
+    with pytest.raises(TooLarge, match="1,000,000 values"):
+        exactca.check(tmp_path / "proof")
+
+
+def test_a_wide_rule_is_refused_before_it_is_multiplied_out(tmp_path):
+    names = ", ".join(map(str, range(1001)))
+    (tmp_path / "events").write_text(f"{names} < last")
+    with pytest.raises(TooLarge, match="line 1"):
+        as_events(tmp_path / "events")
+
+
+def test_any_name_can_be_printed(tmp_path):
+    (tmp_path / "orders.json").write_text(r'[["\u65e5", "\ud800"]]')
+    narrow = os.environ | {"PYTHONIOENCODING": "ascii"}
+    code, output, _ = run("sequence", "verify", tmp_path / "orders.json", env=narrow)
+    assert code == 1 and r"\ud800 < 日" in output
