@@ -40,16 +40,26 @@ def further_row(
     rows may be proposed.
     """
     variables = partial(_variables, problem)
-    denials = ([-variable for variable in variables(each)] for each in avoid)
+    # A whole row that lacks a part of `hold` cannot come about.
+    within_reach = (each for each in avoid if len(each) < problem.width or hold <= each)
+    denials = ([-variable for variable in variables(each)] for each in within_reach)
     with new_solver(chain(_legality(problem), denials, map(variables, touch))) as solver:
         row = dict(hold)
-        if not solver.solve(variables(row.items())):
+        solver.append_formula([variable] for variable in variables(hold))
+        if not solver.solve():
             return None
-        every = [(c, s) for c, level in enumerate(problem.levels) for s in range(level)]
-        for cell in [*sorted(wish), *sorted(every, key=lambda it: (it[0], cost.get(it, 0)))]:
-            if cell[0] not in row and solver.solve(variables([*row.items(), cell])):
+        for cell in chain(sorted(wish), _by_cost(problem, cost, row)):
+            if cell[0] not in row and solver.solve(held := variables([cell])):
+                solver.add_clause(held)
                 row[cell[0]] = cell[1]
     return frozenset(row.items())
+
+
+def _by_cost(problem: Problem, cost: Mapping[Cell, int], filled: Collection[int]) -> Iterator[Cell]:
+    """The cells of each column that is not filled by its turn, the cheapest first."""
+    for column, level in enumerate(problem.levels):
+        if column not in filled:
+            yield from sorted(((column, s) for s in range(level)), key=lambda it: cost.get(it, 0))
 
 
 def _variables(problem: Problem, cells: Iterable[Cell]) -> list[int]:
