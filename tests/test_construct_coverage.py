@@ -122,7 +122,8 @@ def structured_head():
 
 
 @pytest.mark.parametrize(
-    ("stated", "rows"), [(not_applicable, 7), (summed, 28), (paired_seeds, 9), (structured_head, 49)]
+    ("stated", "rows"),
+    [(not_applicable, 7), (summed, 28), (paired_seeds, 9), (structured_head, 49)],
 )
 def test_known_sizes_are_found(stated, rows):
     assert len(ArraySearch(analysed(stated()), jobs=2).reach(rows, Ticks(20_000))) == rows

@@ -3,10 +3,12 @@
 from functools import cached_property
 from random import Random
 
+import numpy as np
+
 from exactca.construct.coverage.descent import descent
 from exactca.construct.coverage.grafting import grafting
 from exactca.construct.coverage.greedy import greedy
-from exactca.construct.coverage.tuples import Tuples, numbered
+from exactca.construct.coverage.tuples import Ints, Tuples, numbered
 from exactca.construct.goal import TURN, Goal, Method, Searcher
 from exactca.construct.graphs import homomorphisms, neighbours
 from exactca.construct.patterns import by_colouring, heads
@@ -53,17 +55,20 @@ class General:
         """The work of one thread. Every other one gives grafts the larger share."""
         if self._count * (job + 1) > MAX_LOCAL_TUPLES:
             return iter(())
-        players = [Player(descent(self._goal, self._tuples, rng), share=1 if job % 2 else 3)]
+        weights = np.zeros(len(self._tuples.required), np.int32)
+        players = [
+            Player(descent(self._goal, self._tuples, weights, rng), share=1 if job % 2 else 3)
+        ]
         if 2 * self._count * (job + 1) <= MAX_LOCAL_TUPLES:
             delay = 20 * TURN + 300 * self._count
-            players.append(Player(self._grafts(self._tuples, plain_search, rng), 1, delay))
+            players.append(Player(self._grafts(weights, plain_search, rng), 1, delay))
         return in_turns(self._goal, players)
 
-    def _grafts(self, tuples: Tuples, search: Searcher, rng: Random) -> Method:
-        patterns = list(heads(self._problem, tuples.order))
+    def _grafts(self, weights: Ints, search: Searcher, rng: Random) -> Method:
+        patterns = list(heads(self._problem, self._tuples.order.tolist()))
         if self._problem.strength < 2 and not self._problem.has_clean_column:
             patterns.append((yield from by_colouring(self._problem)))
-        yield from grafting(self._goal, tuples, patterns, search, rng)
+        yield from grafting(self._goal, self._tuples, weights, patterns, search, rng)
 
     @cached_property
     def _tuples(self) -> Tuples:

@@ -1,6 +1,6 @@
-"""Constructions for problems in which only some columns interact. They ignore constraints and seeds.
+"""Constructions for problems in which only some columns interact, with no constraints or seeds.
 
-Two columns are *adjacent* when some set holds both. docs/upper-bounds.md says why each array covers.
+Two columns are *adjacent* when some set holds both. docs/upper-bounds.md says why each covers.
 """
 
 from collections.abc import Generator, Iterator
@@ -77,7 +77,7 @@ def homomorphisms(goal: Goal) -> Method:
     if max(problem.levels) > 2 or problem.top_strength > 2:
         return
     graph = adjacent(problem)
-    while 4 <= (rows := min(goal.rows, MAX_ROWS)):
+    while (rows := min(goal.rows, MAX_ROWS)) >= 4:
         columns = np.array(list(_halves(rows)), np.int16)
         pairs = [columns @ columns.T, columns @ (1 - columns.T), (1 - columns) @ (1 - columns.T)]
         image = yield from _homomorphism(graph, np.all(pairs, axis=0))

@@ -1,4 +1,4 @@
-"""Plain problems within a problem that is not plain, whose constructions give a search its start."""
+"""Plain problems within one that is not plain, whose arrays give a search its start."""
 
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
@@ -43,9 +43,9 @@ def by_colouring(problem: Problem) -> Generator[int, None, Pattern]:
     return _pattern(problem, np.arange(problem.width), colours, problem.top_strength)
 
 
-def heads(problem: Problem, order: Numbers) -> Iterator[Pattern]:
+def heads(problem: Problem, order: list[int]) -> Iterator[Pattern]:
     """The columns of the highest levels, down to each level; and those of the largest groups."""
-    columns = [column for column in order.tolist() if column < problem.covered_width]
+    columns = [column for column in order if column < problem.covered_width]
     levels = [problem.levels[column] for column in columns]
     ends = [n for n in range(1, len(levels) + 1) if levels[n - 1 : n] != levels[n : n + 1]]
     parts = [

@@ -15,6 +15,8 @@ COUNT, OWNER, WEIGHT, SET = range(4)  # the fields of a tally
 ROWS, MISSING, SLOTS, STEP, WORK = range(5)  # the fields of `progress`
 AMPLE = 1 << 30  # the count with which a tuple starts if it is not required
 
+Slot = int | np.uint32  # unsigned spares a kernel the test for a negative index
+
 
 class Board(NamedTuple):
     """Each tuple of a tracked set has a *slot* in the tally.
@@ -30,6 +32,7 @@ class Board(NamedTuple):
     frozen: Longs  # [row, column]: the step from which it may change again
     slots: Ints  # [set]: its first slot, or -1 if it is not tracked
     tally: Ints  # [slot, field]
+    weights: Ints  # [rank]: what a tuple's WEIGHT exceeds 1 by when its set is first tracked
     missing: Ints  # [place]: the points of a tuple that no row holds, then its slot
     # A link finds a row's slot in one tracked set through a column. It is a constant, the stride
     # of that column's point, and then each other column with its stride. Sums wrap at 2^32.
@@ -38,7 +41,7 @@ class Board(NamedTuple):
     progress: Longs
 
 
-def empty_board(tuples: Tuples, points: Ints, fixed: Flags) -> Board:
+def empty_board(tuples: Tuples, points: Ints, fixed: Flags, weights: Ints | None = None) -> Board:
     """It tracks no set yet. Memory that is never written costs nothing."""
     total, size = len(tuples.required), tuples.sets.shape[1]
     rows = np.arange(len(points))[:, None]
@@ -52,11 +55,19 @@ def empty_board(tuples: Tuples, points: Ints, fixed: Flags) -> Board:
         frozen=np.zeros(points.shape, np.int64),
         slots=np.full(len(tuples.sets), -1, np.int32),
         tally=np.empty((total, 4), np.int32),
+        weights=np.zeros(total, np.int32) if weights is None else weights,
         missing=np.empty((total, size + 1), np.int32),
         links=np.empty((len(tuples.through), 2 * size), np.int32),
         ends=tuples.starts[:-1].copy(),
         progress=np.array([len(points), 0, 0, 0, 0], np.int64),
     )
+
+
+def keep_weights(board: Board, tuples: Tuples) -> None:
+    """Writes what the search has learnt to `weights`, for another board to start with."""
+    tally = board.tally[: board.progress[SLOTS]]
+    shifts = (tuples.ranks[:-1] - board.slots)[tally[:, SET]]
+    board.weights[np.arange(len(tally)) + shifts] = tally[:, WEIGHT] - 1
 
 
 @inner
@@ -82,12 +93,13 @@ def audit(board: Board, tuples: Tuples, chosen: int) -> None:
     board.slots[chosen] = start
     _link(board, tuples, chosen)
     for slot in range(start, start + size):
-        tally[slot, WEIGHT], tally[slot, SET] = 1, chosen
+        weight = 1 + board.weights[slot - shift]
+        tally[slot, WEIGHT], tally[slot, SET] = weight, chosen
         if tally[slot, COUNT] == 0:
             spell(tuples, chosen, slot - shift, board.missing[progress[MISSING]])
             _list(board, tuples, slot)
         elif tally[slot, COUNT] == 1:
-            charge(board, tuples, slot, tally[slot, OWNER], 1)
+            charge(board, tuples, slot, tally[slot, OWNER], weight)
 
 
 @inlined
@@ -111,7 +123,7 @@ def _link(board: Board, tuples: Tuples, chosen: int) -> None:
 
 
 @inner
-def change(board: Board, tuples: Tuples, row: int, column: int, point: int) -> None:
+def change(board: Board, tuples: Tuples, row: int, column: int | np.int64, point: int) -> None:
     """Puts a point in a cell."""
     links, cells, old = board.links, board.points[row], board.points[row, column]
     for link in range(np.uint32(tuples.starts[column]), np.uint32(board.ends[column])):
@@ -155,7 +167,7 @@ def drop(board: Board, tuples: Tuples, row: int) -> None:
     while slot < board.progress[SLOTS]:
         chosen = board.tally[slot, SET]
         code = rank_of(tuples, chosen, points[last]) - tuples.ranks[chosen]
-        _release(board, tuples, slot + code, last)
+        _release(board, tuples, np.uint32(slot + code), last)
         slot += tuples.ranks[chosen + 1] - tuples.ranks[chosen]
     for point in points[last]:
         board.holders[last >> 6, point] ^= 1 << (last & 63)
@@ -163,7 +175,7 @@ def drop(board: Board, tuples: Tuples, row: int) -> None:
 
 
 @inlined
-def _hold(board: Board, tuples: Tuples, slot: int, row: int) -> None:
+def _hold(board: Board, tuples: Tuples, slot: Slot, row: int) -> None:
     tally, missing, progress = board.tally, board.missing, board.progress
     count, owner = tally[slot, COUNT], tally[slot, OWNER]
     if count == 0:
@@ -179,7 +191,7 @@ def _hold(board: Board, tuples: Tuples, slot: int, row: int) -> None:
 
 
 @inlined
-def _release(board: Board, tuples: Tuples, slot: int, row: int) -> None:
+def _release(board: Board, tuples: Tuples, slot: Slot, row: int) -> None:
     """Undoes `_hold`, while the row still has the tuple's points."""
     tally = board.tally
     count, owner = tally[slot, COUNT] - 1, tally[slot, OWNER] ^ row
@@ -196,7 +208,7 @@ def _release(board: Board, tuples: Tuples, slot: int, row: int) -> None:
 
 
 @inlined
-def _list(board: Board, tuples: Tuples, slot: int) -> None:
+def _list(board: Board, tuples: Tuples, slot: Slot) -> None:
     """Completes the next entry of `missing`. A short tuple repeats its first point."""
     entry = board.missing[board.progress[MISSING]]
     for place in range(tuples.sizes[board.tally[slot, SET]], len(entry) - 1):
@@ -206,7 +218,7 @@ def _list(board: Board, tuples: Tuples, slot: int) -> None:
 
 
 @inlined
-def charge(board: Board, tuples: Tuples, slot: int, row: int, weight: int) -> None:
+def charge(board: Board, tuples: Tuples, slot: Slot, row: int, weight: int) -> None:
     """Adds to the loss of the cells in which a row holds a tuple."""
     chosen = np.uint32(board.tally[slot, SET])
     for place in range(tuples.sizes[chosen]):

@@ -1,44 +1,42 @@
 """Local search for ever fewer rows: where it starts, how far it steps, and when it gives up."""
 
-from collections.abc import Generator
 from random import Random
 
 import numpy as np
 
-from exactca.construct.coverage.board import ROWS, WORK, empty_board
+from exactca.construct.coverage.board import ROWS, WORK, empty_board, keep_weights
 from exactca.construct.coverage.draft import Draft
 from exactca.construct.coverage.legality import EFFORT
 from exactca.construct.coverage.repair import NEVER, repair, scratch_for
-from exactca.construct.coverage.tuples import Tuples
+from exactca.construct.coverage.tuples import Ints, Tuples
 from exactca.construct.goal import TURN, Goal, Method
-from exactca.model.array import Array
 
 
-def descent(goal: Goal, tuples: Tuples, rng: Random) -> Method:
+def descent(goal: Goal, tuples: Tuples, weights: Ints, rng: Random) -> Method:
     """Drops rows from the best array. When it is stuck it starts again, with more patience."""
     draft, patience = Draft(goal.problem, rng), 5 * TURN
     while best := goal.best:
         draft.load(best.cells)
         draft.sow()
-        if len(draft) > len(best) or draft.fixed.any(axis=1).all() or rng.random() < 0.3:
+        if len(draft) > len(best) or draft.fixed.any(axis=1).all() or _is_restless(goal, rng):
             # Seeds stay in their rows during a search, so only this can make two share one.
             draft.load(np.delete(best.cells, rng.randrange(len(best)), axis=0))
             draft.sow(restless=rng.random())
         yield len(goal.problem.seeds) * (len(best) + 5000)
         if np.count_nonzero(draft.fixed.any(axis=1)) < len(best):
-            yield from descend(goal, tuples, draft, patience, "local search")
-            patience += patience // 2 * (goal.best is best)
+            yield from descend(goal, tuples, weights, draft, patience, "local search")
+            patience *= 2 if goal.best is best else 1
 
 
 def descend(
-    goal: Goal, tuples: Tuples, draft: Draft, patience: int, origin: str
-) -> Generator[int | Array, None, None]:
+    goal: Goal, tuples: Tuples, weights: Ints, draft: Draft, patience: int, origin: str
+) -> Method:
     """Yields ever smaller arrays, until one takes too much work or another search is ahead.
 
     Rows with a fixed cell are never dropped. The draft is left with the rows of the last try.
     """
-    board = empty_board(tuples, draft.points, draft.fixed)
-    scratch, kept = scratch_for(board), max(1, np.count_nonzero(draft.fixed.any(axis=1)))
+    board = empty_board(tuples, draft.points, draft.fixed, weights)
+    scratch, kept = scratch_for(board), max(1, int(draft.fixed.any(axis=1).sum()))
     rows, stride, spent, cheapest = min(len(draft), _size(goal) - 1), 1, 0, NEVER
     patience += 200 * len(tuples.required)
     while kept <= rows < _size(goal) and spent < (patience if stride == 1 else 30 * cheapest):
@@ -47,12 +45,17 @@ def descend(
         yield work
         if is_done:
             yield draft.array(origin, rows)
-            # To audit and verify an array is a fixed cost, so while rows go easily, many go at once.
+            # Each array costs an audit and a verification, so while rows go easily, many go.
             spent += 2 * len(tuples.required)
             cheapest = min(cheapest, spent)
             stride = max(1, min(rows // 24, 3 * stride * cheapest // spent, rows - kept))
             rows, spent = rows - stride, 0
+    keep_weights(board, tuples)
     draft.cut(board.progress[ROWS])
+
+
+def _is_restless(goal: Goal, rng: Random) -> bool:
+    return bool(goal.problem.seeds) and rng.random() < 0.3
 
 
 def _size(goal: Goal) -> int:

@@ -26,8 +26,8 @@ class Draft:
         self.rules = compiled(problem, rng.getrandbits(63))
         self.no_worth = np.zeros(problem.width, np.int64)  # for `impose`, when no cell is dearer
         self._draw = np.random.default_rng(rng.getrandbits(64))
-        self._points = np.empty((0, problem.width), np.int32)
-        self._fixed = np.empty((0, problem.width), np.bool_)
+        self._points: Ints = np.empty((0, problem.width), np.int32)
+        self._fixed: Flags = np.empty((0, problem.width), np.bool_)
         self._rows = 0
 
     def __len__(self) -> int:

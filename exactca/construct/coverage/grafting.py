@@ -15,6 +15,7 @@ from exactca.model.array import Array
 def grafting(
     goal: Goal,
     tuples: Tuples,
+    weights: Ints,
     patterns: list[Pattern],
     search: Searcher,
     rng: Random,
@@ -32,15 +33,15 @@ def grafting(
             origin = f"local search from {plain.origin}"
             draft.load(goal.best.cells)
             draft.sow()
-            free = np.flatnonzero(~draft.fixed.any(axis=1))
+            free = np.flatnonzero(~draft.fixed.any(axis=1)).tolist()
             for row, points in zip(free, _shuffled(pattern, plain, draft), strict=False):
                 _graft(draft, row, points)
                 yield 5000
             # The graft is held while the other cells adapt to it, and then let go.
-            yield from descend(goal, tuples, draft, patience, origin)
+            yield from descend(goal, tuples, weights, draft, patience, origin)
             draft.fixed[:] = False
             draft.sow()
-            yield from descend(goal, tuples, draft, patience, origin)
+            yield from descend(goal, tuples, weights, draft, patience, origin)
         yield TURN
         patience += patience // 2
 

@@ -63,7 +63,7 @@ def compiled(problem: Problem, seed: int) -> Rules:
     own = clauses.items[: clauses.starts[len(logic.clauses)]]
     owners = np.searchsorted(clauses.starts, np.argsort(own, kind="stable"), side="right") - 1
     watcher, links = [-1] * (2 * variables), []
-    for watch, literal in enumerate(clauses.items[clauses.starts[:-1, None] + [0, 1]].flat):
+    for watch, literal in enumerate(clauses.items[clauses.starts[:-1, None] + np.arange(2)].flat):
         links.append(watcher[literal])
         watcher[literal] = watch
     return Rules(

@@ -32,13 +32,14 @@ from exactca.construct.goal import TURN
 from exactca.runtime.jit import helper, inlined, inner, lowest_bit, popcount
 
 TENURE = 3  # a changed cell stays as it is for up to so many steps
+GROWTH = 2  # of the weight of a tuple that finds no gainful move
 MEMORY = 1 << 18  # steps after which all weights are halved
 GLANCE = 200  # missing tuples that count towards the gain of a move
 TRIES = 8  # rows that one step tries against the constraints
 # Dear kinds of move are tried in one step out of so many.
-MEND = 8  # those that change more cells, to meet the constraints
-FAR = 16  # those in rows that lack more than one point of the tuple
-WILD = 20_000  # one in a random row, whatever it costs
+MEND = 2  # those that change more cells, to meet the constraints
+FAR = 6  # those in rows that lack more than one point of the tuple
+WILD = 50_000  # one in a random row, whatever it costs
 
 NEVER = 1 << 60  # the cost of a move that is not allowed
 ROW, COST, THAW = range(3)  # the fields of an offer
@@ -130,10 +131,11 @@ def _step(board: Board, tuples: Tuples, rules: Rules, scratch: Scratch) -> None:
         offers[0, ROW], offers[0, COST] = roll(dice, progress[ROWS]), 0
         count, bar, mending = 1, NEVER, True
     row, cost, size = _choose(board, tuples, rules, scratch, wanted, count, bar, mending)
-    board.tally[slot, WEIGHT] += cost >= 0
+    board.tally[slot, WEIGHT] += GROWTH * (cost >= 0)
     for point in scratch.move[:size]:
-        change(board, tuples, row, tuples.column[point], point)
-        board.frozen[row, tuples.column[point]] = progress[STEP] + 2 + roll(dice, TENURE)
+        column = np.int64(tuples.column[point])
+        change(board, tuples, row, column, point)
+        board.frozen[row, column] = progress[STEP] + 2 + roll(dice, TENURE)
 
 
 @inlined
@@ -241,7 +243,7 @@ def _choose(
 
 @inlined
 def _price(board: Board, tuples: Tuples, rules: Rules, row: int, points: Ints, bar: int) -> int:
-    """The cost of the points that `impose` has just written to a row; exact if it is below `bar`."""
+    """The cost of the points that `impose` has just put in a row; exact if it is below `bar`."""
     cells, cost = board.points[row], 0
     for entry in board.missing[: min(board.progress[MISSING], 4 * GLANCE)]:
         is_held = True
