@@ -62,16 +62,13 @@ def sizes(arguments):
 
 
 def speed(arguments):
-    def show(name, rows, run):
-        print(
-            f"{name:12} {rows} rows {run.seconds:6.1f} s {run.cpu_seconds:6.1f} s CPU "
-            f"{run.megabytes:5.0f} MB",
-            flush=True,
-        )
-
     def ipog(width):
         run = exactca("generate", f"4^{width}", "-t", 3, "--method", "ipog", "--time-limit", 0)
-        show(f"ipog 4^{width}", run.fields["upper"], run)
+        print(
+            f"ipog 4^{width:<5} {run.fields['upper']} rows {run.seconds:6.1f} s "
+            f"{run.cpu_seconds:6.1f} s CPU {run.megabytes:5.0f} MB",
+            flush=True,
+        )
         return run
 
     tiny, small, large = ipog(5), ipog(100), ipog(215)
@@ -82,8 +79,9 @@ def speed(arguments):
         f"{(large.seconds - tiny.seconds) / (small.seconds - tiny.seconds):.1f} times the time"
     )
     rows, peer = pict(Problem.of([4] * 100, 3), arguments.pict_limit)
-    show("PICT 4^100", rows, peer)
-    print(f"ipog is {peer.seconds / small.seconds:.1f} times as fast as PICT")
+    print(f"PICT 4^100   {rows or 'no'} rows {peer.seconds:6.1f} s {peer.cpu_seconds:6.1f} s CPU")
+    ratio = f"{'' if rows else 'at least '}{peer.seconds / small.seconds:.1f}"
+    print(f"ipog is {ratio} times as fast as PICT")
     return peer.seconds >= 2 * small.seconds
 
 
