@@ -8,6 +8,8 @@ from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from exactca.checker.arrays import require_verifiable, verified
 from exactca.construct.goal import Goal
 from exactca.construct.greedy import greedy
@@ -179,9 +181,11 @@ class _Generation:
         from exactca.construct.coverage.descent import descent
 
         goal = Goal(self._run.problem, self._run.best)
-        search = {"annealing": annealing, "tabu": descent}[self._method](
-            goal, self._tuples, self._rng
-        )
+        if self._method == "annealing":
+            search = annealing(goal, self._tuples, self._rng)
+        else:
+            weights = np.zeros(len(self._tuples.required), np.int32)
+            search = descent(goal, self._tuples, weights, self._rng)
         work = found_at = 0
         patience = _PATIENCE_WORK + 100 * goal.problem.tuple_count
         while self._is_open and work < self._last_chance(found_at, patience):
