@@ -68,7 +68,7 @@ def test_the_formulas_stay_as_released_proofs_need_them():
         formulas += [Covering(problem, 4, tuples, 1, every), Possibility(problem, tuples)]
     formulas.append(Covering(Problem.of([40, 2], 2), 3, [(0, 40), (1, 41)], 1, ()))
     text = repr([list(formula.clauses()) for formula in formulas])
-    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "cacbc2e3f49c49a5"
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "8eea596f2280157a"
 
 
 @pytest.mark.parametrize("kind", BOUNDS)

@@ -22,7 +22,7 @@ from exactca.runtime.clock import Clock
 
 
 def check_orders(orders: Orders, clock: Clock) -> None:
-    for row, fault in faults(orders).items():
+    for row, fault in faults(orders, clock):
         raise InvalidProof(f"row {row + 1}: {fault}")
     missing = gaps(orders, clock).missing
     require(missing == 0, f"it misses {missing:,} orders")

@@ -33,18 +33,18 @@ def require_verifiable(events: Events, rows: int = 0) -> None:
         raise TooLarge(f"{rows:,} rows of {events.count} events are too many to verify")
 
 
-def faults(orders: Orders) -> dict[int, str]:
-    """What is wrong with each row that is not legal."""
-    events, found = orders.problem, {}
+def faults(orders: Orders, clock: Clock) -> Iterator[tuple[int, str]]:
+    """Each row that is not legal, and what is wrong with it."""
+    events = orders.problem
     rules = np.array(events.rules, np.int64).reshape(-1, 2)
     for number, row in enumerate(orders.cells):
+        clock.tick()
         places = np.argsort(row)
         if absent := set(range(events.count)) - set(row.tolist()):
-            found[number] = f"it lacks the event {events.names[min(absent)]}"
+            yield number, f"it lacks the event {events.names[min(absent)]}"
         elif len(broken := rules[places[rules[:, 0]] > places[rules[:, 1]]]):
             earlier, later = (events.names[event] for event in broken[0])
-            found[number] = f"it breaks the rule {earlier} before {later}"
-    return found
+            yield number, f"it breaks the rule {earlier} before {later}"
 
 
 def gaps(orders: Orders, clock: Clock, examples: int = 0) -> Gaps:
@@ -56,7 +56,7 @@ def gaps(orders: Orders, clock: Clock, examples: int = 0) -> Gaps:
         return Gaps(events.count, len(unheld), [(event,) for event in unheld[:examples]])
     required = missing = 0
     listed: list[tuple[int, ...]] = []
-    for start, wanted, held in _by_start(orders):
+    for start, wanted, held in _by_start(orders, clock):
         clock.tick()
         lacking = wanted & ~held
         required += int(np.count_nonzero(wanted))
@@ -68,18 +68,18 @@ def gaps(orders: Orders, clock: Clock, examples: int = 0) -> Gaps:
 
 def verified(orders: Orders, clock: Clock) -> Orders:
     """The same rows, which one of our own methods made, and which must be legal and covering."""
-    for row, fault in faults(orders).items():
+    for row, fault in faults(orders, clock):
         raise SelfCheckError(f"{orders.origin} gave a bad row {row + 1}: {fault}")
     if missing := gaps(orders, clock).missing:
         raise SelfCheckError(f"{orders.origin} gave rows that miss {missing:,} orders")
     return orders
 
 
-def _by_start(orders: Orders) -> Iterator[tuple[tuple[int, ...], Flags, Flags]]:
+def _by_start(orders: Orders, clock: Clock) -> Iterator[tuple[tuple[int, ...], Flags, Flags]]:
     """For all but the last two events of an order: the ends that are required, and those held."""
     events = orders.problem
     may_follow = ~events.precedes.T & ~np.eye(events.count, dtype=np.bool_)
-    before = _comparisons(orders)
+    before = _comparisons(orders, clock)
 
     def extend(
         start: tuple[int, ...], allowed: Flags, holding: NDArray[np.uint64]
@@ -96,10 +96,11 @@ def _by_start(orders: Orders) -> Iterator[tuple[tuple[int, ...], Flags, Flags]]:
     return extend((), np.ones(events.count, np.bool_), ~np.zeros(before.shape[:2], np.uint64))
 
 
-def _comparisons(orders: Orders) -> NDArray[np.uint64]:
+def _comparisons(orders: Orders, clock: Clock) -> NDArray[np.uint64]:
     """`[:, a, b]` is the set of rows that have a before b, in words of 64 rows."""
     count = orders.problem.count
     before = np.zeros((len(orders) // 64 + 1, count, count), np.uint64)
     for row, places in enumerate(np.argsort(orders.cells)):
+        clock.tick()
         before[row // 64] |= (places[:, None] < places) * np.uint64(1 << row % 64)
     return before

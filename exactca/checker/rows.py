@@ -8,17 +8,23 @@ from collections.abc import Iterable
 import numpy as np
 
 from exactca.model.array import Array
+from exactca.model.errors import TooLarge
+
+MAX_BITS = 4_000_000_000
 
 
 class Holders:
     """For each variable of the problem's logic, the rows in which it is true."""
 
     def __init__(self, array: Array) -> None:
+        if len(array) * (array.problem.first[-1] + len(array.problem.logic.gates)) > MAX_BITS:
+            raise TooLarge(f"rows times values and gates are above the limit of {MAX_BITS:,}")
         self.everyone = (1 << len(array)) - 1
         self._true = [0]  # variables count from 1
-        for column, level in zip(array.cells.T, array.problem.levels, strict=True):
-            packed = np.packbits(column == np.arange(level)[:, None], axis=1, bitorder="little")
-            self._true += [int.from_bytes(bits.tobytes(), "little") for bits in packed]
+        for column, level in zip(array.cells.T.copy(), array.problem.levels, strict=True):
+            for symbol in range(level):
+                packed = np.packbits(column == symbol, bitorder="little")
+                self._true.append(int.from_bytes(packed.tobytes(), "little"))
         for inputs in array.problem.logic.gates:
             self._true.append(self.meeting(inputs))
 

@@ -80,4 +80,6 @@ def _as_text(verdict: "Verdict", export: Path | None) -> str:
         lines += [f"wrote {stem}.cnf and {stem}.lrat" for stem in stems]
         ours = ", ".join(str(step.number) for step in verdict.steps if not step.exported)
         lines.append(f"steps that only exactca can check: {ours or 'none'}")
+        if not stems:
+            lines.append("no step has an LRAT proof; for a plain problem, --engine sat makes one")
     return "\n".join(lines)

@@ -61,7 +61,7 @@ def _as_text(result: "Verification") -> str:
             "No array is smaller."
             if rows == result.lower
             else f"Every array needs at least {result.lower:,} rows; "
-            f"this one has {rows - result.lower:,} more."
+            f"this one has {rows - result.lower:,} more. `exactca solve` narrows that gap."
         )
         return f"valid: {name}, with all {required}\n{least}"
     lines = [f"invalid: not a {name}; it misses {result.missing:,} of {required}"]

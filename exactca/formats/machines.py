@@ -105,6 +105,7 @@ def _read(path: str) -> Graph:
     try:
         return _PARSERS[suffix](text)
     except (
+        RecursionError,
         nx.NetworkXError,
         ParseError,
         ValueError,

@@ -8,14 +8,17 @@ from math import comb, prod
 from operator import index
 
 from exactca.model.errors import InputError, SelfCheckError, TooLarge
-from exactca.model.logic import Logic, Partial
+from exactca.model.logic import Clause, Logic, Partial
 from exactca.model.naming import Numbered
-from exactca.model.rules import Expression, Factor, Rule, operation
+from exactca.model.rules import Expression, Rule
 
 MAX_COLUMNS = 10_000
 MAX_LEVEL = 10_000
 MAX_STRENGTH = 20
 MAX_GROUP_SETS = 2_000_000
+MAX_NEGATIVE = 1000
+
+_ONE_NEGATIVE = "the rule that a row has at most one negative value"
 
 Value = str | int
 
@@ -276,16 +279,20 @@ class Problem(Numbered):
         if not self.has_negative:
             return bare
         logic = self.logic.renumbered(self.first[-1], 2)
-        bare = replace(bare, logic=logic, has_clean_column=True)
-        return bare.constrained(*self._negative_rules(columns))
+        added = self._negative_clauses()
+        places = *map(logic.place, range(len(logic.clauses))), *[_ONE_NEGATIVE] * len(added)
+        logic = Logic(logic.gates, (*logic.clauses, *added), places)
+        return replace(bare, logic=logic, has_clean_column=True)
 
-    def _negative_rules(self, columns: tuple[Column, ...]) -> Iterator[Rule]:
-        """A row has at most one negative value, and the last column says whether it has none."""
-        place = "the rule that a row has at most one negative value"
-        pairs = zip(self.columns, columns, strict=False)
-        bad = [Factor(new.name).among(old.negative) for old, new in pairs if old.negative]
-        yield from (Rule(~(a & b), place) for a, b in combinations(bad, 2))
-        yield Rule((Factor(columns[-1].name) == 0).iff(operation("or", *bad)), place)
+    def _negative_clauses(self) -> list[Clause]:
+        """A row has at most one negative value, and the clean column says whether it has none."""
+        listed = enumerate(self.columns)
+        bad = sorted({self.first[c] + s + 1 for c, column in listed for s in column.negative})
+        if len(bad) > MAX_NEGATIVE:
+            raise TooLarge(f"{len(bad):,} negative values are above the limit of {MAX_NEGATIVE:,}")
+        clean, column_of = self.first[-1] + 2, self.column_of
+        pairs = [(-a, -b) for a, b in combinations(bad, 2) if column_of[a - 1] != column_of[b - 1]]
+        return [*pairs, *((-a, -clean) for a in bad), (*bad, clean)]
 
     def without(self, *dropped: int) -> "Problem":
         """What the rows that share one tuple of these columns must cover on the others."""

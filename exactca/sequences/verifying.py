@@ -49,7 +49,7 @@ def verification(
         rows = [row.tolist() if isinstance(row, np.ndarray) else row for row in listed]
         table = table_of(rows, "the orders")
     orders, remarks = interpret_orders(table, events, strength)
-    events, illegal = orders.problem, faults(orders)
+    events, illegal = orders.problem, dict(faults(orders, clock))
     found = gaps(Orders(events, np.delete(orders.cells, list(illegal), axis=0)), clock, examples)
     return SequenceVerification(
         orders,
