@@ -10,7 +10,6 @@ import argparse
 import multiprocessing
 import os
 import random
-import shutil
 import sys
 import tempfile
 import time
@@ -84,7 +83,6 @@ def measured(name, seed, meter):
 def first_proof(meter):
     job = Job("3^8, certified", ["solve", "3^8", "--certificate", "proof.cert"], None)
     seconds, megabytes = meter.command(job, NUMBA_CACHE_DIR=os.path.abspath("cache"))
-    shutil.rmtree("cache")
     return [job.about, seconds, "", "", "", "", megabytes]
 
 

@@ -245,7 +245,7 @@ def _note(
     """Adds the unseen tuples of one set that have no excuse, and lists those that find room."""
     level, shift = bands.levels[chosen[-1]], bands.shift[chosen[-1]]
     words, mask = (level + _WORD - 1) // _WORD, (1 << min(level, _WORD)) - 1
-    unseen = heads * level
+    unseen: int = heads * level
     for at in range(heads * words):
         unseen -= popcount(seen[at] >> shift & mask)
     has_excuses = len(excuses.points) > 0
