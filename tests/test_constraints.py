@@ -2,7 +2,7 @@
 
 import hashlib
 import random
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 import pytest
@@ -108,3 +108,23 @@ def test_the_verifier_agrees_with_brute_force():
             assert (gaps(array).missing == 0) == model.accepts(rows)
             valid += model.accepts(rows)
     assert 150 < valid < 400
+
+
+@pytest.mark.parametrize("strength", [1, 2, 3, 4, 5, 6])
+def test_a_tuple_is_excused_exactly_when_no_legal_row_holds_it(strength):
+    """Columns have up to five values, so that the constraints often cannot tell some apart."""
+    rng, excused = random.Random(strength), 0
+    for _ in range(25):
+        levels = rng.sample([2, 2, 2, 3, 3, 5], 6)
+        trees, tests = zip(*(random_rule(rng, levels, 2) for _ in range(3)), strict=True)
+        problem = Problem.of(levels, strength).constrained(*trees)
+        rows = Array(problem, list(product(*map(range, levels))))
+        held = {True: set(), False: set()}
+        for row, points in zip(rows.cells.tolist(), rows.points.tolist(), strict=True):
+            held[all(test(row) for test in tests)].update(combinations(points, strength))
+        if held[True]:
+            excuses = list(map(set, analysed(problem).excuses))
+            found = {t for t in held[True] | held[False] if any(e <= set(t) for e in excuses)}
+            assert found == held[False] - held[True]
+            excused += len(found)
+    assert excused > 10

@@ -218,3 +218,8 @@ def test_model_options_shape_every_cell():
     table = exactca.table(["2^5"], t="1..2", k="5..6", v=2, groups=["1-3@3"])
     assert spans(table) == [(8, 8)] * 6
     assert all(cell.published.lower is None for cell in table.cells)
+
+
+def test_the_command_takes_model_options():
+    found = commands.fields("table", "-v", 2, "-k", "5..6", "--neighbours")
+    assert [cell["upper"] for cell in found["cells"]] == [4, 4]

@@ -15,7 +15,7 @@ from exactca.cli.encode import decode, encode
 from exactca.cli.exits import Exit
 from exactca.cli.generate import generate
 from exactca.cli.localize import localize
-from exactca.cli.models import takes_model
+from exactca.cli.models import takes_model, takes_model_options
 from exactca.cli.run import run
 from exactca.cli.sequence import sequence
 from exactca.cli.solve import bounds, decide, solve
@@ -61,7 +61,7 @@ app.command()(run)
 app.command()(trace)
 app.command()(takes_model(localize))
 app.command()(takes_model(compare))
-app.command()(table)
+app.command()(takes_model_options(table))
 app.add_typer(sequence, name="sequence")
 
 

@@ -65,8 +65,7 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def with_model(**given: Any) -> None:
-        options = {name: given.pop(name) for name in _OPTIONS}
-        chosen = {name: value for name, value in options.items() if value not in (None, False, [])}
+        chosen = given.pop("model_options")
         problems = [_read(text, chosen, given) for text in _listed(given[source])]
         if not problems and chosen:
             wanted = "--model" if source == "model" else "a PROBLEM"
@@ -80,6 +79,20 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
             given |= {source: problems[0], "strength": strength}
         command(**given)
 
+    return takes_model_options(with_model)
+
+
+def takes_model_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options of a model to a command, which gets those given as `model_options`."""
+    own = dict(inspect.signature(command).parameters)
+    own.pop("model_options", None)
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        options = {name: given.pop(name) for name in _OPTIONS}
+        chosen = {name: value for name, value in options.items() if value not in (None, False, [])}
+        command(**given, model_options=chosen)
+
     keyword = inspect.Parameter.KEYWORD_ONLY
     added = [
         inspect.Parameter(
@@ -87,9 +100,10 @@ def takes_model(command: Callable[..., None]) -> Callable[..., None]:
         )
         for name, (_, kind) in _OPTIONS.items()
     ]
-    with_model.__signature__ = inspect.Signature([*own.values(), *added])  # type: ignore[attr-defined]
-    with_model.__annotations__ = command.__annotations__ | {p.name: p.annotation for p in added}
-    return with_model
+    listed = [*own.values(), *added]
+    with_options.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {each.name: each.annotation for each in listed}
+    return with_options
 
 
 def _read(text: str, options: dict[str, Any], given: dict[str, Any]) -> "Problem":

@@ -1,7 +1,7 @@
 """`exactca table`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -38,6 +38,8 @@ def table(
     output: options.Tables = None,
     plot: options.Plot = None,
     as_json: options.Json = False,
+    *,
+    model_options: dict[str, Any],
 ) -> None:
     """Tabulate both bounds beside the published ones. The time limit is for each cell."""
     from exactca.cli import printing
@@ -49,7 +51,8 @@ def table(
         require_format(path)
     if plot is not None:
         plots.require_plot(plot)
-    for model in None, *(problems or ()):
+    files = map(model_options.get, ("constraints", "seed_rows", "graph"))
+    for model in *files, *(problems or ()):
         require_distinct(*output or (), plot, reference, certificates, checkpoint, model)
     result, mishap = printing.run_showing_progress(
         lambda report: tabulating.table(
@@ -65,6 +68,7 @@ def table(
             jobs=jobs,
             seed=seed,
             progress=report,
+            **model_options,
         )
     )
     print(result.as_json() if as_json else result, flush=True)

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, product
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,8 @@ class _Piece(NamedTuple):
     """The columns of one group in one component. A least impossible tuple lies in a piece."""
 
     columns: tuple[int, ...]
-    strength: int
+    strength: int  # the most of them that one set has
+    least: int  # and the fewest, as a set may have columns outside the piece
     clean: tuple[int, ...]  # the clean column, if it is in that component
 
 
@@ -32,7 +34,26 @@ def impossible_partials(oracle: Oracle) -> tuple[Partial, ...]:
     for size in (*range(1, min(top, _SMALL + 1)), top):
         for piece in pieces:
             search.extend(piece, size, (), 0, [()])
-    return tuple(search.found)
+    return tuple(
+        twin for each in search.found for twin in product(*map(search.twins.__getitem__, each))
+    )
+
+
+def _twins(problem: Problem) -> list[list[int]]:
+    """For each point, those of its column that stand in the same clauses and gates, in one way.
+
+    Exchanging two of them maps legal rows to legal rows, so only the first need be searched.
+    """
+    uses: list[set[tuple[int, bool]]] = [set() for _ in problem.column_of]
+    for number, literals in enumerate(chain(problem.logic.gates, problem.logic.clauses)):
+        for literal in literals:
+            if abs(literal) <= len(uses):
+                uses[abs(literal) - 1].add((number, literal > 0))
+    alike = defaultdict(list)
+    keys = list(zip(problem.column_of, map(frozenset, uses), strict=True))
+    for point, key in enumerate(keys):
+        alike[key].append(point)
+    return [alike[key] for key in keys]
 
 
 def _pieces(problem: Problem) -> list[_Piece]:
@@ -46,7 +67,8 @@ def _pieces(problem: Problem) -> list[_Piece]:
             parts.setdefault(problem.covered_width, [])
         for last, columns in parts.items():
             clean = (last,) if last == problem.covered_width else ()
-            pieces.append(_Piece(tuple(columns), min(group.strength, len(columns)), clean))
+            least = group.strength - (len(group.columns) - len(columns))
+            pieces.append(_Piece(tuple(columns), min(group.strength, len(columns)), least, clean))
     return list(dict.fromkeys(pieces))
 
 
@@ -56,6 +78,9 @@ class _Search:
     def __init__(self, oracle: Oracle) -> None:
         self.found: dict[Partial, None] = {}
         self._oracle, self._problem = oracle, oracle.problem
+        self.twins = _twins(oracle.problem)
+        self._firsts = sum(1 << p for p, twins in enumerate(self.twins) if p == twins[0])
+        self._count = 0  # of those found, with their twins
         self._rng = np.random.default_rng(0)
         self._levels = np.array(self._problem.levels)
         self._rows: list[int] = []  # the points of each
@@ -74,12 +99,12 @@ class _Search:
         """
         self._oracle.clock.tick()
         first, spans = self._problem.first, self._spans_of(piece)
-        points = spans[place if len(start) < piece.strength else -1]
+        points = spans[place if len(start) < piece.strength else -1] & self._firsts
         for part in parts:
             points &= ~self._barred[part]
         points = self._possible(start, points)
         if len(start) + 1 < size and len(start) < piece.strength:
-            to_come = piece.strength - len(start) - 1 if size > _SMALL + 1 else 0
+            to_come = max(0, piece.least - len(start) - 1) if size > _SMALL + 1 else 0
             for after, column in enumerate(piece.columns[place : -to_come or None], place + 1):
                 for point in range(first[column], first[column + 1]):
                     if points >> point & 1:
@@ -132,8 +157,10 @@ class _Search:
     def _record(self, partial: Partial) -> None:
         if len(partial) > _SMALL + 1:
             partial = self._oracle.obstacle(partial) or partial
+        if partial not in self.found:
+            self._count += prod(len(self.twins[point]) for point in partial)
         self.found[partial] = None
-        if len(self.found) > MAX_IMPOSSIBLE:
+        if self._count > MAX_IMPOSSIBLE:
             raise TooLarge(
                 f"the constraints rule out more than the limit of {MAX_IMPOSSIBLE:,} least tuples; "
                 "lower the strength, or cover fewer columns"

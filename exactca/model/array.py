@@ -34,8 +34,11 @@ class Array:
     @property
     def rows(self) -> list[list[Value | None]]:
         """The rows by value name, with None for a free cell."""
-        values = [(*column.values, None) for column in self.problem.columns]
-        return [[v[s] for v, s in zip(values, row, strict=True)] for row in self.cells.tolist()]
+        named = np.empty(self.cells.shape, object)
+        for place, column in enumerate(self.problem.columns):
+            named[:, place] = np.array([*column.values, None], object)[self.cells[:, place]]
+        rows: list[list[Value | None]] = named.tolist()
+        return rows
 
     @property
     def points(self) -> NDArray[np.int64]:
