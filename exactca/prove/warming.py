@@ -1,12 +1,11 @@
-"""On a first run, a second core compiles the engine's kernels while this one compiles the rest.
+"""On a first run, a second core compiles the kernels that this one will need last.
 
-The two meet in the cache: whichever needs a kernel later loads it from there.
+The two meet in the cache, from which this process then loads them.
 """
 
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from numba.core import event
 
@@ -20,8 +19,7 @@ class _FirstCompile(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if not self._has_started:
             self._has_started = True
-            folder = [self._held.enter_context(tempfile.TemporaryDirectory())] * self._certify
-            self._held.enter_context(Child(python(__name__, *folder)))
+            self._held.enter_context(Child(python(__name__, str(int(self._certify)))))
 
     def on_end(self, _: object) -> None:
         pass
@@ -33,8 +31,26 @@ def compiling_ahead(certify: bool) -> Iterator[None]:
         yield
 
 
-if __name__ == "__main__":
-    from exactca.prove.deciding import decide
+def exercise(certify: bool) -> None:
+    """Gives the checker's search and the search under symmetry a tiny task each."""
+    import numpy as np
 
-    proof = f"{sys.argv[1]}/proof" if sys.argv[1:] else None
-    decide("3^7", 11, engine="backtrack:route=columns", jobs=1, certificate=proof)
+    from exactca.certificate.steps import Exhaustion, Extension
+    from exactca.checker.cases import Effort
+    from exactca.checker.extensions import check_exhaustion
+    from exactca.construct.search import ArraySearch
+    from exactca.model.errors import OutOfTime
+    from exactca.model.problem import Problem
+    from exactca.runtime.clock import Clock
+
+    if certify:
+        problem, pairs = Problem.of([2] * 4, 2), np.array([[0b0011, 0b1100, 0b0101, 0b1010]])
+        none, no_orders = np.zeros(0, np.int32), np.zeros((0, 4), np.uint8)
+        root = Extension(problem, 4, None, 2, (), 0, pairs, none, none, no_orders, none, no_orders)
+        check_exhaustion(Exhaustion(problem, 4, root, 0), Effort(Clock()))
+    with Clock(0.5) as clock, suppress(OutOfTime):
+        ArraySearch(Problem.of([3] * 5, 2)).reach(10, clock)
+
+
+if __name__ == "__main__":
+    exercise(bool(int(sys.argv[1])))

@@ -18,6 +18,8 @@ import numpy as np
 import platformdirs
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.core.types.misc import unliteral
 from numba.extending import intrinsic
@@ -67,7 +69,8 @@ def checked_inner(function: F) -> F:
 
 def _compile(function: F, **options: bool) -> F:
     options = {"_nrt": True, "nogil": True, "no_cfunc_wrapper": True, **options}
-    compiled = numba.njit(error_model="numpy", **options)(function)
+    pipeline = _PartCompiler if "no_cpython_wrapper" in options else Compiler
+    compiled = numba.njit(error_model="numpy", pipeline_class=pipeline, **options)(function)
     # numba would compile a copy for each constant argument. That is slow, and a recursion
     # from one copy into another crashes when it is loaded from the cache.
     resolve = compiled.get_call_template
@@ -80,6 +83,26 @@ def _compile(function: F, **options: bool) -> F:
         compiled._cache = _Cache(function)
     numba.config.CACHE_DIR = usual
     return cast(F, compiled)
+
+
+class _Part(JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only linked into its callers. It is optimised and assembled there, not twice."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # a copy, which keeps the bodies
+        for function in self._final_module.functions:
+            if not function.is_declaration and function.linkage.name != "internal":
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class _PartCompiler(Compiler):  # type: ignore[misc]
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        super().__init__(typing, target, _Part(target.codegen(), "part"), *rest)
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
