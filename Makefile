@@ -2,7 +2,7 @@ PYTHON ?= python3
 SHARED ?= ../shared
 BIN = .venv/bin
 
-.PHONY: install run test lint bench
+.PHONY: install run test lint bench ladder
 
 install: .venv/installed
 
@@ -24,4 +24,7 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
+	$(BIN)/python benchmarks/features.py
+
+ladder: install
 	$(BIN)/python benchmarks/ladder.py $(SHARED)
