@@ -9,6 +9,7 @@ import exactca
 from exactca import Array, Factor, InputError, Problem
 from exactca.certificate.core_encoding import Covering
 from exactca.certificate.schema import Certificate, kind_of
+from exactca.construct.search import ArraySearch
 from exactca.legal.analysis import analysed
 from exactca.lower.cliques import CliqueSearch
 from exactca.lower.direct import Direct
@@ -136,3 +137,13 @@ def test_no_output_replaces_the_model(tmp_path):
     with pytest.raises(InputError, match="two purposes"):
         exactca.encode(exactca.read_model(model), 4, model)
     assert model.read_text().startswith("a: 1")
+
+
+def test_with_no_array_there_is_no_certificate(tmp_path, monkeypatch):
+    def out_of_time(*_):
+        raise exactca.OutOfTime
+
+    monkeypatch.setattr(ArraySearch, "begin", out_of_time)
+    result = exactca.solve(BOAT, certificate=tmp_path / "proof")
+    assert (result.upper, result.evidence) == (None, "searched") and result.lower <= 10
+    assert "is not written" in result.remarks[0] and not any(tmp_path.iterdir())

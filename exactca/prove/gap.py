@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _HEAD_START = 0.15  # seconds in which most small questions are settled, with no local search
 _SAMPLE = 200  # cases that an estimate rests on, time allowing
 _CHECK_FACTOR = 2  # about how much longer a check takes than its search
+_SECONDS_PER_FACT = 3e-5  # to prove, write and check that one partial row is impossible
 
 
 class Gap:
@@ -62,7 +63,7 @@ class Gap:
     def minimise(self) -> None:
         run = self._run
         with self._searching() as clock:
-            self.begin(clock)
+            self.begin(clock if run.problem.is_plain else run.clock)  # a model's proof needs it
             if run.engine in ("ilp", "cpsat"):
                 self._ask_optimiser(clock)
             while run.best is not None and (lower := run.bound.lower) < len(run.best):
@@ -132,7 +133,9 @@ class Gap:
     def _searching(self) -> Iterator[Clock]:
         """Ends quietly at the time limit, or sooner if a certificate must still be checked."""
         clock = self._run.clock
-        kept = min(clock.remaining / 5, 5) if self._run.certificate is not None else 0
+        facts = len(self._run.problem.impossible or ()) * _SECONDS_PER_FACT
+        kept = min(clock.remaining / 5, 5) + min(clock.remaining / 3, facts)
+        kept = 0 if self._run.certificate is None else kept
         try:
             with clock.within(clock.remaining - kept) as limit, suppress(OutOfTime):
                 yield limit

@@ -4,7 +4,7 @@ import io
 import math
 import os
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, TypeVar
 
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_GRACE = 1.5  # seconds
+_GRACE = 1.5  # seconds for the first step of a model's certificate, even after Ctrl-C
 
 
 class Options(TypedDict, total=False):
@@ -169,6 +169,9 @@ class Run:
         """Writes and checks the certificate, if one was asked for."""
         if self.certificate is None:
             return "searched"
+        if self.best is None and not self.problem.is_plain:
+            self.remarks.append(f"{self.certificate} is not written: no array was found in time")
+            return "searched"
         self.show("checking the certificate")
         try:
             certificate = Certificate(self.stated, array, conclusion, self._facts(conclusion))
@@ -181,15 +184,15 @@ class Run:
             return "searched"
 
     def _facts(self, conclusion: Bound | Extension) -> "Facts | None":
-        if self.problem.is_plain:
+        if self.problem.is_plain or self.best is None:
             return None
         from exactca.prove.facts import facts_for
 
-        with suppress(OutOfTime):  # a moment more, so that even Ctrl-C leaves a certificate
-            if self.best is not None:
-                clock = self.clock if self.clock.remaining > _GRACE else Clock(_GRACE)
-                return facts_for(self.best, conclusion, clock)
-        raise InputError(f"the run ended before {self.certificate} could be written")
+        clock = self.clock if self.clock.remaining > _GRACE else Clock(_GRACE)
+        try:
+            return facts_for(self.best, conclusion, clock)
+        except OutOfTime:
+            raise InputError(f"the run ended before {self.certificate} could be written") from None
 
     def _check(self, path: str) -> Evidence:
         try:
