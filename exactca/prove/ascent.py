@@ -105,4 +105,5 @@ class Ascent:
         seconds = seconds if self._run.settings.jobs == 1 else 0.1
         outcome = self._cores.turn(lowest, highest, self._cliques.best, self._clock, seconds)
         if outcome is not None:
+            self.proof_seconds = self._cores.seconds / 4  # an LRAT proof is quick to check
             self._run.learn(outcome)

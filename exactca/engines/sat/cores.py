@@ -36,6 +36,7 @@ class CoreSearch:
         self._solver: OneShot | None = None
         self._asked: tuple[Core, Covering] | None = None
         self._spent = self._started = 0.0
+        self.seconds = 0.0  # that the last answer took
         self.refusals = 0  # windows that grew too large
 
     @property
@@ -107,6 +108,7 @@ class CoreSearch:
         assert self._asked is not None and self._solver is not None
         (core, formula), proof = self._asked, self._solver.proof
         self.close()
+        self.seconds = now() - self._started
         if model is None:
             self._stride = max(2 * self._stride, (highest - core.rows) // 3)
             return Core(**{**vars(core), "proof": proof if self._settings.certify else None})
