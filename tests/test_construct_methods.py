@@ -1,6 +1,7 @@
 from itertools import combinations, islice, product
 from random import Random
 
+import numba
 import numpy as np
 import pytest
 from brute import all_rows, covers
@@ -15,6 +16,8 @@ from exactca.construct.starters import Trial
 from exactca.construct.tuples import numbering, rank_of, unrank
 from exactca.model.array import Array
 from exactca.model.problem import Problem
+
+ranked = numba.njit(lambda *arguments: rank_of(*arguments))  # only compiled code may call it
 
 
 def random_problems(count):
@@ -44,7 +47,7 @@ def test_ranks_number_the_tuples_without_gaps(problem):
         for symbols in all_rows([problem.levels[column] for column in columns]):
             row = tuples.first[:-1].copy()
             row[columns] += np.array(symbols, np.int32)
-            ranks.append(int(rank_of(tuples.term, row, columns)))
+            ranks.append(int(ranked(tuples.term, row, columns)))
             unrank(tuples.term, ranks[-1], points)
             assert (points == row[columns]).all()
     assert sorted(ranks) == list(range(problem.tuple_count)) == list(range(tuples.total))

@@ -48,8 +48,8 @@ def inner(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """A `helper` that is copied into its callers, for one whose arguments outweigh its work."""
-    return _compile(function, _nrt=False, forceinline=True)
+    """An `inner` function that is copied into its callers, as its arguments outweigh its work."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
 def checked_kernel(function: F) -> F:
