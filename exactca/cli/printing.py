@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import typer
 
 from exactca.cli.exits import Exit
 from exactca.formats.arrays import format_array, require_format, write_array
 from exactca.model.errors import Interrupted, NotSaved
-from exactca.model.results import Progress, Result
+from exactca.model.results import Bounds, Progress, Result
 from exactca.runtime.files import FilePath, require_distinct, require_writable
 
 Report = Callable[[Progress], None] | None
@@ -74,10 +74,15 @@ def _as_json(result: Result) -> str:
     return json.dumps({**fields, **problem, **asdict(result.provenance), **array})
 
 
-def _as_text(result: Result, headline: str, saved: Path | None) -> str:
-    lines = [headline, f"lower bound {result.lower} ({result.evidence}): {result.lower_reason}"]
+def bound_lines(result: Bounds[Any, Any]) -> list[str]:
+    lines = [f"lower bound {result.lower} ({result.evidence}): {result.lower_reason}"]
     if result.array is not None:
         lines.append(f"upper bound {result.upper} (verified): {result.upper_reason}")
+    return lines
+
+
+def _as_text(result: Result, headline: str, saved: Path | None) -> str:
+    lines = [headline, *bound_lines(result)]
     if result.claim is not None:
         lines.append(f"unconfirmed: the solver claims that {result.claim} rows are needed")
     if result.estimate is not None:

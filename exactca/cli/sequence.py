@@ -157,6 +157,7 @@ def _show(result: "SequenceResult | MachinePaths", as_json: bool, output: Path |
 
 def _summary(result: "SequenceResult | MachinePaths") -> tuple[dict[str, object], list[str]]:
     """What comes before the rows, for scripts and for people."""
+    from exactca.cli.printing import bound_lines
     from exactca.sequences.results import MachinePaths
 
     if isinstance(result, MachinePaths):
@@ -167,12 +168,7 @@ def _summary(result: "SequenceResult | MachinePaths") -> tuple[dict[str, object]
         )
         return {name: getattr(result, name) for name in names}, [headline]
     names = ["status", "lower", "upper", "evidence", "lower_reason", "upper_reason"]
-    lines = [
-        result.problem.between(result.lower, result.upper),
-        f"lower bound {result.lower} ({result.evidence}): {result.lower_reason}",
-    ]
-    if result.array is not None:
-        lines.append(f"upper bound {result.upper} (verified): {result.upper_reason}")
+    lines = [result.problem.between(result.lower, result.upper), *bound_lines(result)]
     return {name: getattr(result, name) for name in names} | _stated(result.problem), lines
 
 

@@ -9,7 +9,7 @@ from exactca.construct.coverage.descent import descent
 from exactca.construct.coverage.grafting import grafting
 from exactca.construct.coverage.greedy import greedy
 from exactca.construct.coverage.tuples import Ints, Tuples, numbered
-from exactca.construct.goal import TURN, Goal, Method, Searcher
+from exactca.construct.goal import MAX_BLOCK_CELLS, MAX_LOCAL_TUPLES, TURN, Goal, Method, Searcher
 from exactca.construct.graphs import homomorphisms, neighbours
 from exactca.construct.patterns import by_colouring, heads
 from exactca.construct.turns import Player, in_turns
@@ -17,15 +17,13 @@ from exactca.model.array import Array
 from exactca.model.errors import TooLarge
 
 MAX_TUPLES = 100_000_000  # of any search
-MAX_LOCAL_TUPLES = 50_000_000  # over all threads
-MAX_BLOCK_CELLS = 20_000_000  # the columns, times the tuples of the largest set
 
 
 class General:
     def __init__(self, goal: Goal) -> None:
         self._goal, self._problem = goal, goal.problem
         problem = goal.problem
-        self._count = problem.tuple_count * (3 if problem.has_clean_column else 1)
+        self._count = problem.listed_count
         self._is_bare = not (problem.logic.clauses or problem.seeds)
 
     def require_fit(self) -> None:

@@ -8,6 +8,8 @@ from random import Random
 from exactca.model.array import Array
 from exactca.model.problem import Problem
 
+MAX_BLOCK_CELLS = 20_000_000  # of any search: the columns, times the rows that one set needs
+MAX_LOCAL_TUPLES = 50_000_000  # over all threads
 TURN = 400_000  # the work of one turn; a unit is about one look at one tuple
 
 # A method yields the work that it has done since it last yielded, or a covering array. It never

@@ -15,7 +15,7 @@ import numpy as np
 
 from exactca.checker.arrays import require_verifiable, verified
 from exactca.construct.fields import next_prime_power
-from exactca.construct.goal import Goal, Method
+from exactca.construct.goal import MAX_BLOCK_CELLS, MAX_LOCAL_TUPLES, Goal, Method
 from exactca.construct.greedy import greedy
 from exactca.construct.recipes import Recipe, best_recipe
 from exactca.construct.turns import Player, in_turns
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
 
 MAX_CELLS = 100_000_000  # of a construction
 MAX_TUPLES = 200_000_000  # of any search
-MAX_BLOCK_CELLS = 20_000_000  # of any search: the columns, times the rows that one set needs
-MAX_LOCAL_TUPLES = 50_000_000  # over all threads
 MAX_FAMILY_SETS = 1_000_000
 MAX_SYMMETRIC_TUPLES = 200_000
 MAX_SYMMETRIC_BLOCK = 500

@@ -57,20 +57,15 @@ class Excuses:
         return tuples, required
 
 
-def tuple_count(problem: Problem) -> int:
-    """The tuples of all of `column_sets`, required or not."""
-    return problem.tuple_count * (3 if problem.has_clean_column else 1)
-
-
 def set_count(problem: Problem) -> int:
     base = comb(problem.covered_width, problem.strength) if problem.strength else 0
     return (base + len(problem.group_sets)) * (2 if problem.has_clean_column else 1)
 
 
 def require_listable(problem: Problem) -> None:
-    if tuple_count(problem) > MAX_TUPLES:
+    if problem.listed_count > MAX_TUPLES:
         raise TooLarge(
-            f"{problem.number_name} has {tuple_count(problem):,} tuples, and an exact engine or "
+            f"{problem.number_name} has {problem.listed_count:,} tuples, and an exact engine or "
             f"encoding takes at most {MAX_TUPLES:,} for such a problem; lower the strength"
         )
 
@@ -118,8 +113,8 @@ def row_clauses(problem: Problem) -> Iterator[Clause]:
 
     The impossible tuples follow from the constraints, but a search would be slow to learn them.
     """
-    logic, points = problem.logic, problem.first[-1]
-    gates = (clause for clause in logic.definitions(problem.levels) if abs(clause[0]) > points)
+    logic = problem.logic
+    gates = logic.gate_clauses(problem.first[-1])
     known = {frozenset(clause) for clause in logic.clauses}
     denials = (tuple(-point - 1 for point in each) for each in problem.impossible or ())
     return chain(gates, logic.clauses, (each for each in denials if frozenset(each) not in known))
@@ -131,4 +126,4 @@ def row_literals(problem: Problem) -> int:
     listed = chain(logic.clauses, problem.impossible or (), logic.gates * 4)
     seeds = sum(2 * len(seed.points) + 1 for seed in problem.seeds)
     cells = sum(2 * level * level + 14 * level for level in problem.levels)
-    return tuple_count(problem) * (2 * size + 1) + sum(map(len, listed)) + seeds + cells
+    return problem.listed_count * (2 * size + 1) + sum(map(len, listed)) + seeds + cells

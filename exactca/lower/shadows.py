@@ -15,7 +15,7 @@ _CLIQUES = 20_000  # of a graph, of which there can be very many
 
 
 class Shadow(NamedTuple):
-    kept: tuple[tuple[int, ...], ...]  # the points of each column; no column has more than the last
+    kept: tuple[tuple[int, ...], ...]  # the points of each column, by falling number
     strength: int
     joined: Partial = ()
 

@@ -32,7 +32,10 @@ class Logic:
         """Clauses that say: each column holds one symbol, and each gate has its meaning."""
         for start, end in pairwise(accumulate(levels, initial=1)):
             yield from exactly_one(range(start, end), fresh)
-        for gate, inputs in enumerate(self.gates, sum(levels) + 1):
+        yield from self.gate_clauses(sum(levels))
+
+    def gate_clauses(self, points: int) -> Iterator[Clause]:
+        for gate, inputs in enumerate(self.gates, points + 1):
             yield (-gate, *inputs)
             yield from ((gate, -literal) for literal in inputs)
 

@@ -216,6 +216,11 @@ class Problem(Numbered):
         """The tuples of all sets of columns, possible or not, a clean column aside."""
         return self.tuple_counts[-1] * (self.strength > 0) + sum(map(self._size, self.group_sets))
 
+    @property
+    def listed_count(self) -> int:
+        """The tuples of all of `column_sets`, required or not."""
+        return self.tuple_count * (3 if self.has_clean_column else 1)
+
     def _size(self, chosen: tuple[int, ...]) -> int:
         return prod(self.levels[column] for column in chosen)
 

@@ -1,10 +1,16 @@
 """What the library's calls return."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 from exactca.model.array import Array
 from exactca.model.problem import Problem, Value
+
+if TYPE_CHECKING:
+    from exactca.model.events import Orders
+
+P = TypeVar("P")
+A = TypeVar("A", bound="Array | Orders")
 
 Status = Literal["optimal", "bounded", "exists", "none", "unknown"]
 Evidence = Literal["certified", "searched"]
@@ -22,19 +28,16 @@ class Provenance:
 
 
 @dataclass(frozen=True)
-class Result:
+class Bounds(Generic[P, A]):
     """Both bounds on the least number of rows. The array, if there is one, is verified."""
 
-    problem: Problem
+    problem: P
     status: Status
     lower: int
     lower_reason: str
     evidence: Evidence  # of the lower bound
-    array: Array | None
+    array: A | None
     provenance: Provenance
-    claim: int | None = None  # a higher lower bound that an untrusted solver states, unconfirmed
-    estimate: float | None = None  # sampled CPU seconds of the search that was left unfinished
-    remarks: tuple[str, ...] = ()
 
     @property
     def upper(self) -> int | None:
@@ -43,6 +46,15 @@ class Result:
     @property
     def upper_reason(self) -> str | None:
         return None if self.array is None else self.array.origin
+
+
+@dataclass(frozen=True)
+class Result(Bounds[Problem, Array]):
+    """The bounds of a covering array."""
+
+    claim: int | None = None  # a higher lower bound that an untrusted solver states, unconfirmed
+    estimate: float | None = None  # sampled CPU seconds of the search that was left unfinished
+    remarks: tuple[str, ...] = ()
 
     @property
     def columns(self) -> list[str]:

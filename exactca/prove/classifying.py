@@ -11,7 +11,6 @@ from exactca.engines.backtrack.canonical import Canoniser
 from exactca.engines.backtrack.classes import classify_by_cells, classify_by_columns, suits_columns
 from exactca.engines.backtrack.layout import cells_of
 from exactca.formats.levels import ProblemLike, Strength, as_problem
-from exactca.legal.analysis import analysed
 from exactca.model.array import Array, Cells
 from exactca.model.errors import InputError, OutOfTime, TooLarge
 from exactca.model.results import Classification, Evidence, Representative
@@ -80,7 +79,7 @@ def _search(run: Run, rows: int) -> tuple[int, Iterable[Cells], Evidence]:
 def _search_orderly(run: Run, rows: int, count_only: bool) -> tuple[int, list[Representative]]:
     from exactca.engines.backtrack.orderly import Orderly
 
-    problem, count, listed = analysed(run.problem, run.clock), 0, []
+    problem, count, listed = run.problem, 0, []
     for cells, order in Orderly(problem, rows, run.clock).classes():
         count += 1
         if not count_only:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from exactca.checker.arrays import require_verifiable, verified
-from exactca.construct.goal import Goal
+from exactca.construct.goal import MAX_BLOCK_CELLS, MAX_LOCAL_TUPLES, Goal
 from exactca.construct.greedy import greedy
-from exactca.construct.search import MAX_BLOCK_CELLS, MAX_LOCAL_TUPLES, MAX_TUPLES, ArraySearch
+from exactca.construct.search import MAX_TUPLES, ArraySearch
 from exactca.formats.levels import ProblemLike, Strength, as_problem
 from exactca.model.array import Array
 from exactca.model.errors import InputError, OutOfTime, TooLarge

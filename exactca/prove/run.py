@@ -2,13 +2,11 @@
 
 import io
 import math
-import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, TypedDict, TypeVar
 
-from exactca import __version__
 from exactca.certificate.reader import Reader
 from exactca.certificate.schema import Certificate
 from exactca.certificate.steps import Bound, Extension, Searched, premises
@@ -29,14 +27,15 @@ from exactca.model.errors import (
     NotSaved,
     OutOfTime,
     SelfCheckError,
-    TooLarge,
 )
 from exactca.model.problem import Problem
 from exactca.model.results import Evidence, Progress, Provenance
+from exactca.prove.call import Call
+from exactca.prove.saving import require_savable, save_checked
 from exactca.prove.warming import compiling_ahead
 from exactca.runtime.clock import Clock, interruptible
 from exactca.runtime.cores import core_count
-from exactca.runtime.files import FilePath, atomic_write, require_distinct, require_writable
+from exactca.runtime.files import FilePath, require_distinct
 
 if TYPE_CHECKING:
     from exactca.certificate.shares import Facts
@@ -69,21 +68,18 @@ class Run:
         if unknown := set(options) - set(Options.__annotations__):
             raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
         self.stated, self.problem, self._options = stated, stated.normal, options
-        self.clock = Clock.for_limit(options.get("time_limit", 60))
+        self._call = Call(options.get("time_limit", 60), options.get("seed", 0))
+        self.clock = self._call.clock
         self.engine, engine_options = parse_engine(options.get("engine", "auto"))
         self.certificate = options.get("certificate")
-        jobs, seed = core_count(options.get("jobs")), options.get("seed", 0)
-        if not 0 <= seed < 2**32:
-            raise InputError(f"the seed is {seed}; choose from 0 to {2**32 - 1}")
+        jobs, seed = core_count(options.get("jobs")), self._call.seed
         start = options.get("start")
         kept = [options.get("checkpoint"), None if isinstance(start, Array) else start]
         require_distinct(self.certificate, *kept)
         for file in stated.files:
             require_distinct(file, self.certificate, options.get("checkpoint"))
         if self.certificate is not None:
-            require_writable(self.certificate)
-            if Path(self.certificate).exists() and not Path(self.certificate).is_file():
-                raise InputError(f"{self.certificate} is not a file, so it could not be checked")
+            require_savable(self.certificate)
         self.space = Workspace(Runner(Threads(jobs)))
         self.settings = Settings(
             jobs, seed, self.certificate is not None, engine_options, self.space
@@ -93,7 +89,6 @@ class Run:
         self.best: Array | None = None
         self.remarks: list[str] = []
         self._unsaved: str | None = None
-        self._cpu_at_start = _cpu_seconds()
 
     def perform(self, search: Callable[[], T]) -> T:
         """Runs the search with the workers and files open, under the clock and Ctrl-C."""
@@ -139,9 +134,7 @@ class Run:
 
     @property
     def provenance(self) -> Provenance:
-        engine, seconds = self._options.get("engine", "auto"), _cpu_seconds() - self._cpu_at_start
-        cases = self.space.runner.cases
-        return Provenance(__version__, engine, self.settings.seed, round(seconds, 2), cases)
+        return self._call.provenance(self._options.get("engine", "auto"), self.space.runner.cases)
 
     def learn(self, outcome: Array | Bound, is_verified: bool = False) -> None:
         """Takes in what a search found."""
@@ -175,13 +168,13 @@ class Run:
         self.show("checking the certificate")
         try:
             certificate = Certificate(self.stated, array, conclusion, self._facts(conclusion))
-            with atomic_write(self.certificate) as file:
-                write_certificate(certificate, file)
-                file.flush()
-                return self._check(file.name)
+            remark = save_checked(certificate, self.certificate, partial(self._proved, keep=False))
         except InputError as error:
             self._unsaved = str(error)
             return "searched"
+        if remark is not None:
+            self.remarks.append(remark)
+        return "certified" if remark is None else "searched"
 
     def _facts(self, conclusion: Bound | Extension) -> "Facts | None":
         if self.problem.is_plain or self.best is None:
@@ -193,17 +186,6 @@ class Run:
             return facts_for(self.best, conclusion, clock)
         except OutOfTime:
             raise InputError(f"the run ended before {self.certificate} could be written") from None
-
-    def _check(self, path: str) -> Evidence:
-        try:
-            self._proved(path, keep=False)
-            return "certified"
-        except (OutOfTime, TooLarge) as error:
-            cause = str(error) or "the run ended first, so use `exactca check`"
-            self.remarks.append(f"{self.certificate} is written, but not checked: {cause}")
-            return "searched"
-        except InvalidProof as error:
-            raise SelfCheckError(f"the checker refuses our own certificate: {error}") from error
 
     def _proved(self, path: FilePath, keep: bool) -> "Proved":
         from exactca.checker.certificates import check_certificate
@@ -272,7 +254,3 @@ class Run:
     def _report(self, progress: Progress) -> None:
         if (callback := self._options.get("progress")) is not None:
             callback(progress)
-
-
-def _cpu_seconds() -> float:
-    return sum(os.times()[:4])

@@ -17,7 +17,6 @@ from exactca.runtime.clock import Clock, now
 
 @dataclass
 class _Attempt:
-    shadow: Shadow
     local: ArraySearch
     question: Question
     local_spent: float = 0
@@ -64,7 +63,7 @@ class ShadowSearch:
         run, started = self._run, now()
         if self._attempt is None:
             local = ArraySearch(shadow.plain, run.settings.seed, run.settings.jobs)
-            self._attempt = _Attempt(shadow, local, Question(run, shadow.plain, rows, "auto"))
+            self._attempt = _Attempt(local, Question(run, shadow.plain, rows, "auto"))
         attempt = self._attempt
         if attempt.local_spent <= attempt.exact_spent / 3 or not attempt.question.is_open:
             with clock.within(seconds / 2) as limit, suppress(OutOfTime):

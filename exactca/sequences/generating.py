@@ -6,9 +6,9 @@ from exactca.formats.events import EventsLike, as_events
 from exactca.formats.levels import Strength, parse_strength
 from exactca.model.errors import InputError
 from exactca.model.events import Name, require_strength
+from exactca.prove.call import Call
 from exactca.runtime.clock import interruptible
 from exactca.runtime.files import FilePath
-from exactca.sequences.call import Call
 from exactca.sequences.gap import Gap, Report
 from exactca.sequences.results import MachinePaths, SequenceResult
 from exactca.sequences.verifying import OrdersLike

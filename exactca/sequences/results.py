@@ -3,29 +3,14 @@
 from dataclasses import dataclass
 
 from exactca.model.events import Events, Name, Orders, step_names
-from exactca.model.results import Evidence, Provenance, Status
+from exactca.model.results import Bounds, Provenance
 
 
 @dataclass(frozen=True)
-class SequenceResult:
-    """Both bounds on the least number of rows. The rows, if there are any, are verified."""
+class SequenceResult(Bounds[Events, Orders]):
+    """The bounds of a sequence covering array."""
 
-    problem: Events
-    status: Status
-    lower: int
-    lower_reason: str
-    evidence: Evidence  # of the lower bound
-    array: Orders | None
-    provenance: Provenance
     remarks: tuple[str, ...] = ()
-
-    @property
-    def upper(self) -> int | None:
-        return None if self.array is None else len(self.array)
-
-    @property
-    def upper_reason(self) -> str | None:
-        return None if self.array is None else self.array.origin
 
     @property
     def columns(self) -> list[str]:

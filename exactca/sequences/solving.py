@@ -2,25 +2,20 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 
 from exactca.certificate.schema import OrderCertificate
-from exactca.certificate.writer import write_certificate
 from exactca.checker.cases import Effort
 from exactca.formats.events import EventsLike, as_events
 from exactca.formats.levels import Strength
 from exactca.model.errors import (
     InputError,
-    InvalidProof,
     NotSaved,
-    OutOfTime,
-    SelfCheckError,
-    TooLarge,
 )
+from exactca.prove.call import Call
+from exactca.prove.saving import require_savable, save_checked
 from exactca.runtime.clock import Clock, interruptible
 from exactca.runtime.cores import core_count
-from exactca.runtime.files import FilePath, atomic_write, require_distinct, require_writable
-from exactca.sequences.call import Call
+from exactca.runtime.files import FilePath, require_distinct
 from exactca.sequences.gap import Gap, Report
 from exactca.sequences.results import SequenceResult
 from exactca.sequences.verifying import OrdersLike
@@ -46,9 +41,7 @@ def sequence_solve(
     if engine not in ("auto", "sat"):
         raise InputError(f"sequences have no engine {engine!r}; choose auto or sat")
     if certificate is not None:
-        require_writable(certificate)
-        if Path(certificate).exists() and not Path(certificate).is_file():
-            raise InputError(f"{certificate} is not a file, so it could not be checked")
+        require_savable(certificate)
         for given in (events, start):
             require_distinct(certificate, given if isinstance(given, str | os.PathLike) else None)
     gap = Gap(as_events(events, strength), seed, "auto", progress)
@@ -71,23 +64,17 @@ def sequence_solve(
 def _certified(
     result: SequenceResult, proof: OrderCertificate, path: FilePath, clock: Clock
 ) -> SequenceResult:
-    """Writes the certificate, and moves it into place unless the checker refuses it."""
     from exactca.checker.certificates import check_order_certificate
     from exactca.prove.checking import opened
 
+    def check(draft: str) -> None:
+        with opened(draft) as reader:
+            check_order_certificate(reader, Effort(clock, 1))
+
     try:
-        with atomic_write(path) as file:
-            write_certificate(proof, file)
-            file.flush()
-            try:
-                with opened(file.name) as reader:
-                    check_order_certificate(reader, Effort(clock, 1))
-            except (OutOfTime, TooLarge) as error:
-                cause = str(error) or "the run ended first, so use `exactca check`"
-                remark = f"{path} is written, but not checked: {cause}"
-                return replace(result, remarks=(*result.remarks, remark))
-    except InvalidProof as error:
-        raise SelfCheckError(f"the checker refuses our own certificate: {error}") from error
+        remark = save_checked(proof, path, check)
     except InputError as error:
         raise NotSaved(str(error), result) from error
+    if remark is not None:
+        return replace(result, remarks=(*result.remarks, remark))
     return replace(result, evidence="certified")

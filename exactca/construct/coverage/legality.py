@@ -93,9 +93,7 @@ def _implied(problem: Problem) -> Iterable[Clause]:
     """
     for start, end in pairwise(problem.first):
         yield tuple(range(start + 1, end + 1))
-    for gate, inputs in enumerate(problem.logic.gates, problem.first[-1] + 1):
-        yield (-gate, *inputs)
-        yield from ((gate, -literal) for literal in inputs)
+    yield from problem.logic.gate_clauses(problem.first[-1])
     stated = set(problem.logic.clauses)
     for points in (problem.impossible or ())[: len(stated) + problem.first[-1]]:
         if (clause := tuple(-point - 1 for point in points)) not in stated:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from random import Random
 
@@ -111,7 +112,7 @@ class CoreSearch:
         self.seconds = now() - self._started
         if model is None:
             self._stride = max(2 * self._stride, (highest - core.rows) // 3)
-            return Core(**{**vars(core), "proof": proof if self._settings.certify else None})
+            return replace(core, proof=proof) if self._settings.certify else core
         self._enough, self._stride = core.rows, 1
         if not self._is_whole:
             return None

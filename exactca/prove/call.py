@@ -1,4 +1,4 @@
-"""What every search for sequences shares: its options, its clock and its provenance."""
+"""What every search shares: its seed, its clock and its provenance."""
 
 import os
 
